@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: report test test-long lint
+
+report: .venv/run-ready
+	$(BIN)/theorycheck verify --out reports/latest
+
+test: .venv/dev-ready
+	$(BIN)/pytest -q -n 2
+
+test-long: .venv/dev-ready
+	$(BIN)/pytest -q -n 2 --theorycheck-profile=long
+
+lint: .venv/dev-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/run-ready: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/dev-ready: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
