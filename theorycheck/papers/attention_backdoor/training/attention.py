@@ -1,0 +1,63 @@
+"""From logits to one step of descent. Every engine goes through `respond`.
+
+Late in training one token holds all but 10⁻¹⁸ of the attention, and that remainder drives
+everything. So nothing here subtracts two numbers that agree only because attention is saturated.
+Tokens lie along the last axis; any axes before the samples are a batch.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+class Response(NamedTuple):
+    """What the model does at given logits."""
+
+    attention: Array  # s, (..., m, T)
+    centred: Array  # γ_t − Σ s_u γ_u, (..., m, T)
+    margin: Array  # y·f(X), (..., m)
+    slope: Array  # −ℓ′(margin), (..., m)
+    update: Array  # Δρ, (..., m, T)
+
+
+def respond(logits: Array, scores: Array, rate: float) -> Response:
+    """Attention and the update Δρ = rate·(−ℓ′)·s·(centred score), where `rate` is η/n."""
+    tokens = logits.shape[-1]
+    top = logits.argmax(axis=-1, keepdims=True)
+    rows = np.arange(0, logits.size, tokens).reshape(top.shape)
+    attention = _normalised(logits - logits.take(top + rows))
+    # Measured from the most attended token, whose own score then drops out exactly.
+    pivot = scores.take(top + rows % scores.size)
+    centred = scores - pivot
+    shift = _total(attention * centred)
+    centred -= shift
+    margin = pivot + shift
+    slope = 1 / (1 + np.exp(np.minimum(margin, 700)))
+    update = attention * centred
+    update *= rate * slope
+    return Response(attention, centred, margin[..., 0], slope[..., 0], update)
+
+
+def softmax(logits: Array) -> Array:
+    return _normalised(logits - logits.max(axis=-1, keepdims=True))
+
+
+def complement(attention: Array) -> Array:
+    """1 − s, taken as the sum of the other weights where s is near 1."""
+    dominant = attention > 0.75
+    return np.where(dominant, _total(np.where(dominant, 0, attention)), 1 - attention)
+
+
+def _normalised(shifted: Array) -> Array:
+    weights: Array = np.exp(shifted, out=shifted)
+    weights /= _total(weights)
+    return weights
+
+
+def _total(values: Array) -> Array:
+    # Over a short last axis, a matrix product is several times faster than `sum`.
+    tokens = values.shape[-1]
+    return (values.reshape(-1, tokens) @ np.ones(tokens)).reshape(*values.shape[:-1], 1)

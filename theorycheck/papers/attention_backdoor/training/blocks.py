@@ -1,0 +1,99 @@
+"""Training as a stream of blocks, so that memory does not grow with its length."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from theorycheck.errors import LimitError
+
+from .attention import Array
+from .data import Data
+from .engines import LONGEST_DESCENT
+from .flow import integrate
+from .space import space_of
+
+BLOCK_ELEMENTS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """k states of training, in order."""
+
+    step: Array  # (k,), τ; for a flow, time/(η‖μ‖²)
+    time: Array  # (k,), ητ‖μ‖²
+    weight: Array  # (k,), how many steps each state stands for in a sum over all steps
+    rho: Array  # (k, m, T), each token's coefficient in p, triggers included
+    lam: Array  # (k, 2), class +1 first
+    lam_tilde: Array  # (k, 2)
+    logits: Array  # (k, m, T)
+    update: Array  # (k, m, T), what one step of descent from each state adds to ρ
+    exact: bool  # every step of descent, and not checkpoints of the flow
+
+
+def train(
+    data: Data,
+    *,
+    steps: int | None = None,
+    until: float | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Iterator[Block]:
+    """Train as the data's engine does, or for `steps` of descent, or by flow `until` a time."""
+    if steps is not None and until is not None:
+        raise ValueError("Give steps or until, not both.")
+    if steps is None and until is None:
+        until = flow_time(data)
+    if until:
+        return _flow(data, until, progress)
+    return _descend(data, data.parameters.steps if steps is None else steps, progress)
+
+
+def flow_time(data: Data) -> float | None:
+    """How long the data's engine follows the flow, or None if it descends."""
+    parameters = data.parameters
+    too_long = parameters.engine == "auto" and parameters.steps > LONGEST_DESCENT
+    if data.engine == "flow" or (data.engine == "limit" and (parameters.until or too_long)):
+        return parameters.until or parameters.steps * parameters.step_time or None
+    return None
+
+
+def _descend(data: Data, steps: int, progress: Callable[[float], None]) -> Iterator[Block]:
+    space, shape = space_of(data), data.noisy.shape
+    position, rho = np.zeros(space.size), np.zeros(shape)
+    length = max(1, BLOCK_ELEMENTS // data.noisy.size)
+    for start in range(0, steps + 1, length):
+        step = np.arange(start, min(start + length, steps + 1), dtype=float)
+        logits, update, rhos = np.empty((3, len(step), *shape))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for row in range(len(step)):
+                logits[row] = space.logits(position).reshape(shape)
+                update[row] = data.respond(logits[row]).update
+                position += space.move(update[row].ravel())
+            rhos[0] = 0
+            np.cumsum(update[:-1], axis=0, out=rhos[1:])
+            rhos += rho
+            rho = rhos[-1] + update[-1]
+        progress((step[-1] + 1) / (steps + 1))
+        yield _block(data, step, np.ones(len(step)), rhos, logits, update, exact=True)
+
+
+def _flow(data: Data, until: float, progress: Callable[[float], None]) -> Iterator[Block]:
+    time, duration, rho, logits = integrate(data, until, progress)
+    step, weight = time / data.parameters.step_time, duration / data.parameters.step_time
+    length = max(1, BLOCK_ELEMENTS // data.noisy.size)
+    for start in range(0, len(time), length):
+        rows = slice(start, start + length)
+        update = data.respond(logits[rows]).update
+        yield _block(data, step[rows], weight[rows], rho[rows], logits[rows], update, exact=False)
+
+
+def _block(
+    data: Data, step: Array, weight: Array, rho: Array, logits: Array, update: Array, *, exact: bool
+) -> Block:
+    if not all(np.isfinite(values).all() for values in (rho, logits, update)):
+        raise LimitError(
+            f"Training overflowed by step {step[-1]:.6g}. Lower eta, alpha or head_scale."
+        )
+    lam, lam_tilde = np.hsplit(data.signal_coefficients(rho), 2)
+    time = step * data.parameters.step_time
+    return Block(step, time, weight, rho, lam, lam_tilde, logits, update, exact)
