@@ -1,0 +1,42 @@
+"""Arguments that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from theorycheck.errors import InputError
+
+if TYPE_CHECKING:
+    from theorycheck.theory import Setting
+
+SettingArgument = Annotated[
+    str | None, typer.Argument(help="A setting file, or the name of a shipped setting.")
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Override a value; NAME= leaves it open."),
+]
+TheoryOption = Annotated[
+    str | None, typer.Option(metavar="NAME_OR_PATH", help="Default: the setting's own theory.")
+]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FILE", help="An installed model, or a Python file to run."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def assignments(pairs: list[str] | None) -> dict[str, str | None]:
+    result = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals or not name.strip():
+            raise InputError(f"--set {pair}: expected NAME=VALUE, as in --set alpha=4.")
+        result[name.strip()] = value.strip() or None
+    return result
+
+
+def setting_from(source: str | None, pairs: list[str] | None, theory: str | None) -> "Setting":
+    from theorycheck.theory import load_setting
+
+    return load_setting(source, theory=theory, overrides=assignments(pairs))

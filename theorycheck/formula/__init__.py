@@ -1,0 +1,1 @@
+"""Formulas: reading, printing, sympy forms and rigorous values. Import from the modules."""

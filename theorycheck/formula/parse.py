@@ -1,0 +1,187 @@
+"""Text to formulas, by a grammar of our own: nothing is evaluated, and no name is special."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+from typing import Any, cast
+
+import lark
+
+from theorycheck.errors import FormulaError, LimitError, suggestion
+from theorycheck.formula import limits
+from theorycheck.formula.tree import (
+    Call,
+    Comparison,
+    Condition,
+    Expr,
+    IsInteger,
+    Name,
+    Number,
+    Operator,
+    Power,
+    Product,
+    Sign,
+    Sum,
+    negated,
+)
+
+Vocabulary = Mapping[str, str]
+"""The names that a formula may use, each with its LaTeX spelling."""
+
+FUNCTIONS: Mapping[str, int | None] = {
+    "sqrt": 1, "log": 1, "exp": 1, "abs": 1, "min": None, "max": None,
+}  # fmt: skip
+"""Each function with its number of arguments, or None for any number."""
+
+_GRAMMAR = r"""
+    chain: sum (RELATION sum)*
+    sum: [SIGN] product (SIGN factors)*
+    product: power (TIMES signed)*
+    factors: signed (TIMES signed)* -> product
+    ?signed: power | SIGN signed -> unary
+    ?power: atom | atom _RAISE signed -> raised
+    ?atom: NUMBER -> number | NAME -> name | NAME "(" sum ("," sum)* ")" -> call | "(" sum ")"
+
+    RELATION: "<=" | ">=" | "==" | "<~" | ">~" | "<" | ">"
+    SIGN: "+" | "-"
+    _RAISE.2: "**" | "^"
+    TIMES: "*" | "/"
+    NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?/
+    NAME: /[A-Za-z_][A-Za-z0-9_]*/
+    %ignore /\s+/
+"""
+
+
+def parse_expression(
+    text: str, vocabulary: Vocabulary, *, functions: Mapping[str, int | None] = FUNCTIONS
+) -> Expr:
+    """Read a formula that has a value, such as `n^2*log(n/delta)`."""
+    chain = _read(text, vocabulary, functions)
+    if len(chain) > 1:
+        raise FormulaError("Expected a value, not a comparison.", text, chain[1].start_pos)
+    return cast(Expr, chain[0])
+
+
+def parse_conditions(
+    text: str, vocabulary: Vocabulary, *, functions: Mapping[str, int | None] = FUNCTIONS
+) -> tuple[Condition, ...]:
+    """Read a comparison, a chain of them (one condition a link), or `integer(x)`."""
+    if re.match(r"\s*integer\s*\(", text):
+        match _read(text, vocabulary, {**functions, "integer": 1}):
+            case [Call("integer", (value,))] if len(re.findall(r"\binteger\s*\(", text)) == 1:
+                return (IsInteger((value,)),)
+        raise FormulaError("integer(x) is a condition, and stands alone.", text, 0)
+    chain = _read(text, vocabulary, functions)
+    if len(chain) == 1:
+        raise FormulaError("Expected a comparison: <, <=, >, >= or ==.", text, len(text))
+    links = zip(chain[1::2], pairwise(chain[::2]), strict=True)
+    return tuple(Comparison(cast(Operator, str(operator)), sides) for operator, sides in links)
+
+
+def _read(text: str, vocabulary: Vocabulary, functions: Mapping[str, int | None]) -> list[Any]:
+    """The operands of a chain, with the relations' tokens between them."""
+    if len(text) > 10 * limits.NODES:
+        raise LimitError(f"The formula is longer than the limit of {limits.NODES:,} terms.")
+    _require_shallow_brackets(text)
+    try:
+        tree = _parser().parse(text)
+    except lark.UnexpectedInput as error:
+        raise _explain(error, text) from None
+    try:
+        chain: list[Any] = _Builder(text, vocabulary, functions).transform(tree)
+    except lark.exceptions.VisitError as error:
+        raise error.orig_exc from None
+    for operand in chain[::2]:
+        limits.require_size(operand)
+    return chain
+
+
+@cache
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, start="chain", parser="lalr", lexer="basic")
+
+
+def _require_shallow_brackets(text: str) -> None:
+    depth = 0
+    for bracket in re.findall(r"[()]", text):
+        depth += 1 if bracket == "(" else -1
+        if depth > limits.NESTING:
+            raise LimitError(f"Brackets are nested past the limit of {limits.NESTING} levels.")
+
+
+def _explain(error: lark.UnexpectedInput, text: str) -> FormulaError:
+    position = error.pos_in_stream or 0
+    if not isinstance(error, lark.UnexpectedToken):
+        hint = " Write == for an equality." if text[position] == "=" else ""
+        return FormulaError(f"Unexpected character {text[position]!r}.{hint}", text, position)
+    if error.token.type == "$END":
+        unclosed = text.count("(") > text.count(")")
+        problem = "A bracket is not closed." if unclosed else "The formula ends too early."
+        return FormulaError(problem, text, len(text))
+    if error.token.type in ("NAME", "NUMBER", "LPAR"):
+        return FormulaError("An operator is missing. Write * for a product.", text, position)
+    return FormulaError(f"Unexpected '{error.token}'.", text, position)
+
+
+def _signs(tokens: list[lark.Token | None]) -> tuple[Sign, ...]:
+    return tuple(-1 if token in ("-", "/") else 1 for token in tokens)
+
+
+class _Builder(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
+    def __init__(
+        self, text: str, vocabulary: Vocabulary, functions: Mapping[str, int | None]
+    ) -> None:
+        super().__init__(visit_tokens=False)
+        self.text, self.vocabulary, self.functions = text, vocabulary, functions
+
+    def _error(self, problem: str, position: int | None) -> FormulaError:
+        return FormulaError(problem, self.text, position or 0)
+
+    def chain(self, items: list[Any]) -> list[Any]:
+        return items
+
+    def sum(self, items: list[Any]) -> Expr:
+        signs = _signs(items[::2])
+        return cast(Expr, items[1]) if signs == (1,) else Sum(signs, tuple(items[1::2]))
+
+    def product(self, items: list[Any]) -> Expr:
+        if len(items) == 1:
+            return cast(Expr, items[0])
+        return Product((1, *_signs(items[1::2])), tuple(items[::2]))
+
+    def unary(self, items: list[Any]) -> Expr:
+        return negated(items[1]) if items[0] == "-" else cast(Expr, items[1])
+
+    def raised(self, items: list[Any]) -> Expr:
+        return Power((items[0], items[1]))
+
+    def number(self, items: list[lark.Token]) -> Expr:
+        text = str(items[0])
+        digits, _, exponent = text.lower().partition("e")
+        if len(digits) > limits.DIGITS:
+            raise LimitError(f"A number has more digits than the limit of {limits.DIGITS:,}.")
+        if len(exponent) > 6 or abs(int(exponent or 0)) > limits.EXPONENT:
+            raise LimitError(f"{text[:30]} lies past the limit of 1e±{limits.EXPONENT}.")
+        return Number(Fraction(text), text)
+
+    def name(self, items: list[lark.Token]) -> Expr:
+        (name,) = items
+        if name not in self.vocabulary:
+            problem = f"Unknown name '{name[:60]}'. {suggestion(name, self.vocabulary)}"
+            raise self._error(problem, name.start_pos)
+        return Name(str(name))
+
+    def call(self, items: list[Any]) -> Expr:
+        name, *arguments = items
+        if name not in self.functions:
+            if name in self.vocabulary:
+                problem = f"'{name}' is not a function. Write * for a product."
+                raise self._error(problem, name.end_pos)
+            problem = f"Unknown function '{name[:60]}'. {suggestion(name, self.functions)}"
+            raise self._error(problem, name.start_pos)
+        if (count := self.functions[name]) not in (None, len(arguments)):
+            problem = f"{name} takes {count} argument{'s' * (count != 1)}, not {len(arguments)}."
+            raise self._error(problem, name.start_pos)
+        return Call(str(name), tuple(arguments))

@@ -1,0 +1,1 @@
+"""Wang and Arora, "Backdoor Attacks in Token Selection of Attention Mechanism"."""

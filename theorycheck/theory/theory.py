@@ -1,0 +1,156 @@
+"""A theory: symbols, what they must satisfy to make sense, and the assumptions made of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from theorycheck.formula import limits
+from theorycheck.formula.monotone import Span
+from theorycheck.formula.printing import to_latex, to_text
+from theorycheck.formula.tree import Condition, Expr, F, Formula, names, substitute
+
+if TYPE_CHECKING:
+    import sympy
+
+SymbolType = Literal["positive", "real", "integer", "constant"]
+OptionType = Literal["integer", "number", "choice", "spectrum"]
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """How a symbol is read off a spectrum: the mean, max or min of its (first) values."""
+
+    option: str
+    kind: str
+    first: int | None
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    type: SymbolType
+    about: str
+    latex: str
+    domain: tuple[Condition, ...]
+    """All that its type and `where` demand, positivity and wholeness included."""
+    span: Span
+    default: Expr | None = None
+    at_most: Expr | None = None
+    """A bound on a quantity that settings do not state. It can establish a clause, never refute."""
+    caveat: str = ""
+    """What to say whenever `at_most` is relied on."""
+    statistic: Statistic | None = None
+
+
+@dataclass(frozen=True)
+class Option:
+    """A key of a setting that the model reads and no formula does."""
+
+    name: str
+    type: OptionType
+    about: str
+    default: Any = None
+    choices: tuple[str, ...] = ()
+    size: str = ""
+    """For a spectrum, the symbol that its counts sum to."""
+
+
+@dataclass(frozen=True)
+class Clause:
+    id: str
+    condition: Condition
+    about: str = ""
+
+    @property
+    def text(self) -> str:
+        return to_text(self.condition)
+
+
+@dataclass(frozen=True)
+class Theory:
+    name: str
+    symbols: Mapping[str, Symbol]
+    definitions: Mapping[str, Expr] = field(repr=False)
+    constraints: tuple[Clause, ...] = field(repr=False)
+    """A setting that breaks one describes no experiment, and is an input error."""
+    assumptions: tuple[Clause, ...] = field(repr=False)
+    options: Mapping[str, Option] = field(repr=False)
+    spellings: Mapping[str, str] = field(repr=False)
+    """The LaTeX for every symbol and definition, and so the vocabulary of its formulas."""
+    title: str
+    citation: str
+    model: str
+    """The name of an installed model, or empty."""
+    examples: tuple[str, ...]
+    """The settings that `verify` runs when given none."""
+    reference: str
+    """The shipped name or the path that loads it."""
+    digest: str
+    document: Mapping[str, Any] = field(repr=False)
+    """The file's tables. Claims are read from them only when they are needed."""
+
+    @cached_property
+    def written_out(self) -> Mapping[str, Expr]:
+        """Each definition in terms of symbols alone."""
+        result: dict[str, Expr] = {}
+        for name, expr in self.definitions.items():
+            result[name] = substitute(expr, result)
+            limits.require_size(result[name])
+        return result
+
+    def expand(self, formula: F) -> F:
+        """The formula with its definitions written out."""
+        expanded = substitute(formula, self.written_out)
+        limits.require_size(expanded)
+        return expanded
+
+    @cached_property
+    def spans(self) -> Mapping[str, Span]:
+        return {name: symbol.span for name, symbol in self.symbols.items()}
+
+    @property
+    def constants(self) -> tuple[str, ...]:
+        return tuple(name for name, symbol in self.symbols.items() if symbol.type == "constant")
+
+    @cached_property
+    def domain(self) -> tuple[Clause, ...]:
+        """Every symbol's domain as clauses, with ids such as `domain.delta`."""
+        return tuple(
+            Clause(f"domain.{name}", condition)
+            for name, symbol in self.symbols.items()
+            for condition in symbol.domain
+        )
+
+    def clauses_named(self, id: str) -> tuple[Clause, ...]:
+        """The assumption `A3.a`, or all the clauses of `A3`."""
+        return tuple(c for c in self.assumptions if id in (c.id, c.id.rpartition(".")[0]))
+
+    def bounded_in(self, formula: Formula) -> tuple[Symbol, ...]:
+        """The symbols of a formula that are known only through `at_most`."""
+        used = (self.symbols.get(name) for name in names(self.expand(formula)))
+        return tuple(symbol for symbol in used if symbol and symbol.at_most)
+
+    @cached_property
+    def sympy_symbols(self) -> "Mapping[str, sympy.Symbol]":
+        import sympy
+
+        def facts(symbol: Symbol) -> dict[str, bool]:
+            sign = "positive" if symbol.span.positive else "nonnegative"
+            kind = "integer" if symbol.type == "integer" else "real"
+            return {kind: True, sign: True} if symbol.span.low >= 0 else {kind: True}
+
+        return {name: sympy.Symbol(name, **facts(s)) for name, s in self.symbols.items()}
+
+    def to_sympy(self, formula: Formula) -> "sympy.Basic":
+        from theorycheck.formula.symbolic import to_sympy
+
+        return to_sympy(self.expand(formula), self.sympy_symbols)
+
+    @property
+    def expressions(self) -> "Mapping[str, sympy.Basic]":
+        """The sympy form of every assumption, by clause id."""
+        return {clause.id: self.to_sympy(clause.condition) for clause in self.assumptions}
+
+    def latex(self, formula: Formula) -> str:
+        return to_latex(formula, self.spellings)

@@ -1,0 +1,92 @@
+"""One typed value, from a file, the command line or Python, to its exact meaning."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+from theorycheck.errors import InputError
+from theorycheck.formula import rigorous
+from theorycheck.formula.parse import Vocabulary, parse_expression
+from theorycheck.formula.printing import to_text
+from theorycheck.formula.tree import Expr, number
+from theorycheck.theory import documents
+from theorycheck.theory.theory import Option, Statistic
+
+Spectrum = tuple[tuple[Fraction, int], ...]
+"""A diagonal matrix, as blocks of (value, count)."""
+
+
+def read_value(value: Any, vocabulary: Vocabulary) -> Expr:
+    """A number or a formula. A float stands for its shortest decimal, as it was typed."""
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, bool) or not isinstance(value, str | Decimal | Real):
+        raise InputError(f"Expected a number or a formula in quotes, not {value!r}.")
+    if isinstance(value, Fraction):
+        return number(value)
+    if isinstance(value, Integral):
+        value = Decimal(int(value))
+    if not isinstance(value, str) and not Decimal(str(value)).is_finite():
+        raise InputError(f"Expected a finite number, not {value}.")
+    return parse_expression(value if isinstance(value, str) else str(value).lower(), vocabulary)
+
+
+def read_option(value: Any, option: Option) -> Any:
+    match option.type:
+        case "choice":
+            return documents.one_of(value, option.choices)
+        case "integer":
+            return _whole(value, least=0)
+        case "number":
+            return _positive(value)
+        case "spectrum":
+            return _spectrum(value)
+
+
+def _rational(value: Any) -> Fraction:
+    expr = read_value(value, {})
+    if (exact := rigorous.exact(expr)) is None:
+        raise InputError(f"Expected a decimal or a fraction, not {to_text(expr)}.")
+    return exact
+
+
+def _whole(value: Any, *, least: int) -> int:
+    if (exact := _rational(value)).denominator != 1 or exact < least:
+        raise InputError(f"Expected a whole number, {least} or more, not {value}.")
+    return int(exact)
+
+
+def _positive(value: Any) -> Fraction:
+    if (exact := _rational(value)) <= 0:
+        raise InputError(f"Expected a positive number, not {value}.")
+    return exact
+
+
+def _spectrum(value: Any) -> Spectrum:
+    def is_list(item: Any) -> bool:
+        return isinstance(item, Sequence) and not isinstance(item, str)
+
+    blocks = documents.parse_toml(f"value = {value}")["value"] if isinstance(value, str) else value
+    if not (is_list(blocks) and blocks and all(is_list(b) and len(b) == 2 for b in blocks)):
+        raise InputError("Expected [value, count] blocks, such as [[2, 4], [1, 3996]].")
+    spectrum = tuple((_rational(size), _whole(count, least=1)) for size, count in blocks)
+    if min(spectrum)[0] < 0:
+        raise InputError(f"A block's value is {min(spectrum)[0]}, and cannot be negative.")
+    return spectrum
+
+
+def summarize(spectrum: Spectrum | None, statistic: Statistic) -> Fraction:
+    """A statistic of a spectrum. One that is left out is the identity."""
+    if spectrum is None:
+        return Fraction(1)
+    left = statistic.first or sum(count for _, count in spectrum)
+    taken = []
+    for value, count in spectrum:
+        if left > 0:
+            taken.append((value, min(count, left)))
+        left -= count
+    if statistic.kind == "mean":
+        return Fraction(sum(value * count for value, count in taken), sum(c for _, c in taken))
+    return (max if statistic.kind == "max" else min)(taken)[0]
