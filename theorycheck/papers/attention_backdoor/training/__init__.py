@@ -6,6 +6,7 @@ from .blocks import Block, train
 from .conditions import Conditions, Uncertainty
 from .data import Data, draw
 from .parameters import Parameters
+from .simulation import batch_key, simulate, simulate_data, summarize
 
 __all__ = [
     "Array",
@@ -16,9 +17,13 @@ __all__ = [
     "Response",
     "Uncertainty",
     "accuracies",
+    "batch_key",
     "complement",
     "draw",
     "respond",
+    "simulate",
+    "simulate_data",
     "softmax",
+    "summarize",
     "train",
 ]

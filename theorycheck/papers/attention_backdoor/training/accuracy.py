@@ -4,16 +4,19 @@ A fresh token's noise ε enters only through ε·p and ε·ν, a two-dimensional
 samples are drawn exactly without their d coordinates.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from theorycheck.binomial import Estimate
+from theorycheck.errors import InputError
 
-from .attention import Array, softmax
+from .attention import Array
 from .data import GROUP_LABELS, Data, signal_pattern
 from .noise import split_sigma
 
-TEST_SAMPLES = 4000
-_CHUNK_TOKENS = 100_000
+TEST_SAMPLES = 4000  # half of each label
+_CHUNK_TOKENS = 20_000
 
 
 def accuracies(data: Data, rho: Array, *, samples: int = TEST_SAMPLES) -> dict[str, Estimate]:
@@ -22,6 +25,8 @@ def accuracies(data: Data, rho: Array, *, samples: int = TEST_SAMPLES) -> dict[s
     Triggered accuracy is against the true label, so 0 means that the attack works. A seed always
     gives the same test samples, and its triggered samples are its clean ones with the trigger set.
     """
+    if samples < 2 or samples % 2:
+        raise InputError(f"The test set needs an even number of samples, not {samples}.")
     fitted = data.respond(data.logits(rho)).margin > 0
     train = Estimate.exact(float(data.count @ fitted / data.count.sum()))
     if data.engine == "limit":  # no noise, so one sample of each label is the whole distribution
@@ -36,27 +41,29 @@ def _correct(data: Data, rho: Array, samples: int) -> tuple[int, int]:
     parameters = data.parameters
     vectors = np.stack([rho.ravel(), data.head]) * data.multiplicity  # p and ν
     along = vectors @ data.along
-    # Indexed by clean or triggered, logit or output, true label, token.
-    means = np.moveaxis(signal_pattern(parameters, flipped=True) @ (parameters.mu * along.T), 2, 0)
-    clean, triggered = means[:, :2], means[:, :1:-1]
+    means = (signal_pattern(parameters, flipped=True) @ (parameters.mu * along.T)).T
+    # Each is indexed by logit or output, token, and true label.
+    clean, triggered = means[..., :2], means[..., :1:-1]
     spread = np.zeros((2, 2)) if data.engine == "limit" else _spread(data, vectors, along)
 
-    random = np.random.default_rng([parameters.seed, 3])
-    chunk = max(1, _CHUNK_TOKENS // parameters.T)
+    pairs, chunk = samples // 2, max(1, _CHUNK_TOKENS // parameters.T)
     hits = [0, 0]
-    for start in range(0, samples, chunk):
-        count = min(chunk, samples - start)
-        side = (
-            random.integers(2, size=count) if data.engine != "limit" else start + np.arange(count)
-        )
-        noise = np.tensordot(spread, random.standard_normal((2, count, parameters.T)), 1)
+    for start in range(0, pairs, chunk):
+        standard = _standard_noise(parameters.seed, start, parameters.T, min(chunk, pairs - start))
+        noise = np.tensordot(spread, standard, 1)
         for kind, mean in enumerate((clean, triggered)):
             if mean is triggered:
-                noise[..., -parameters.P :] = 0
-            logits, outputs = mean[:, side] + noise
-            margins = GROUP_LABELS[side] * np.vecdot(softmax(logits), outputs)
-            hits[kind] += int(np.count_nonzero(margins > 0))
+                noise[:, -parameters.P :] = 0
+            logits, outputs = mean[..., None] + noise
+            logits -= logits.max(axis=0)
+            outputs *= np.exp(logits, out=logits)  # only the sign matters, so no normalising
+            hits[kind] += int(np.count_nonzero(GROUP_LABELS[:2, None] * outputs.sum(axis=0) > 0))
     return hits[0], hits[1]
+
+
+@lru_cache(maxsize=16)
+def _standard_noise(seed: int, start: int, tokens: int, pairs: int) -> Array:
+    return np.random.default_rng([seed, 3, start]).standard_normal((2, tokens, 2, pairs))
 
 
 def _spread(data: Data, vectors: Array, along: Array) -> Array:

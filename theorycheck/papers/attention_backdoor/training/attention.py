@@ -25,12 +25,9 @@ class Response(NamedTuple):
 
 def respond(logits: Array, scores: Array, rate: float) -> Response:
     """Attention and the update Δρ = rate·(−ℓ′)·s·(centred score), where `rate` is η/n."""
-    tokens = logits.shape[-1]
-    top = logits.argmax(axis=-1, keepdims=True)
-    rows = np.arange(0, logits.size, tokens).reshape(top.shape)
-    attention = _normalised(logits - logits.take(top + rows))
+    attention, top = _attend(logits)
     # Measured from the most attended token, whose own score then drops out exactly.
-    pivot = scores.take(top + rows % scores.size)
+    pivot = scores.take(top % scores.size)
     centred = scores - pivot
     shift = _total(attention * centred)
     centred -= shift
@@ -42,7 +39,7 @@ def respond(logits: Array, scores: Array, rate: float) -> Response:
 
 
 def softmax(logits: Array) -> Array:
-    return _normalised(logits - logits.max(axis=-1, keepdims=True))
+    return _attend(logits)[0]
 
 
 def complement(attention: Array) -> Array:
@@ -51,10 +48,13 @@ def complement(attention: Array) -> Array:
     return np.where(dominant, _total(np.where(dominant, 0, attention)), 1 - attention)
 
 
-def _normalised(shifted: Array) -> Array:
-    weights: Array = np.exp(shifted, out=shifted)
+def _attend(logits: Array) -> tuple[Array, NDArray[np.intp]]:
+    """The softmax, and the flat index of each sample's largest logit."""
+    top = logits.argmax(axis=-1, keepdims=True)
+    top += np.arange(0, logits.size, logits.shape[-1]).reshape(top.shape)
+    weights = np.exp(logits - logits.take(top))
     weights /= _total(weights)
-    return weights
+    return weights, top
 
 
 def _total(values: Array) -> Array:

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from theorycheck.errors import LimitError
-
 from .attention import Array
 from .data import Data
 from .engines import LONGEST_DESCENT
 from .flow import integrate
-from .space import space_of
+from .space import space_of, step_through
 
 BLOCK_ELEMENTS = 100_000
 
@@ -63,16 +61,9 @@ def _descend(data: Data, steps: int, progress: Callable[[float], None]) -> Itera
     length = max(1, BLOCK_ELEMENTS // data.noisy.size)
     for start in range(0, steps + 1, length):
         step = np.arange(start, min(start + length, steps + 1), dtype=float)
-        logits, update, rhos = np.empty((3, len(step), *shape))
-        with np.errstate(over="ignore", invalid="ignore"):
-            for row in range(len(step)):
-                logits[row] = space.logits(position).reshape(shape)
-                update[row] = data.respond(logits[row]).update
-                position += space.move(update[row].ravel())
-            rhos[0] = 0
-            np.cumsum(update[:-1], axis=0, out=rhos[1:])
-            rhos += rho
-            rho = rhos[-1] + update[-1]
+        logits, update = step_through(data, space, position, len(step))
+        rhos = np.cumsum(np.concatenate([rho[None], update[:-1]]), axis=0)
+        rho = rhos[-1] + update[-1]
         progress((step[-1] + 1) / (steps + 1))
         yield _block(data, step, np.ones(len(step)), rhos, logits, update, exact=True)
 
@@ -90,10 +81,6 @@ def _flow(data: Data, until: float, progress: Callable[[float], None]) -> Iterat
 def _block(
     data: Data, step: Array, weight: Array, rho: Array, logits: Array, update: Array, *, exact: bool
 ) -> Block:
-    if not all(np.isfinite(values).all() for values in (rho, logits, update)):
-        raise LimitError(
-            f"Training overflowed by step {step[-1]:.6g}. Lower eta, alpha or head_scale."
-        )
     lam, lam_tilde = np.hsplit(data.signal_coefficients(rho), 2)
     time = step * data.parameters.step_time
     return Block(step, time, weight, rho, lam, lam_tilde, logits, update, exact)

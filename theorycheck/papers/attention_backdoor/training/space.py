@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from theorycheck.errors import LimitError
+
 from .attention import Array
 from .data import Data
 from .noise import Gram
@@ -36,6 +38,20 @@ def space_of(data: Data) -> Space:
     steps = keys * data.multiplicity[:, None] if data.engine == "limit" else keys
     longest = float(np.sqrt(np.vecdot(keys, keys).max()))
     return Space(keys.shape[1], lambda update: update @ steps, lambda p: p @ keys.T, 1 / longest)
+
+
+def step_through(data: Data, space: Space, position: Array, count: int) -> tuple[Array, Array]:
+    """Take `count` steps of descent, moving `position`. Returns each one's logits and update."""
+    shape = data.noisy.shape
+    logits, update = np.empty((2, count, *shape))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for row in range(count):
+            logits[row] = space.logits(position).reshape(shape)
+            update[row] = data.respond(logits[row]).update
+            position += space.move(update[row].ravel())
+    if not np.isfinite(position).all():
+        raise LimitError("Training overflowed. Lower eta, alpha or head_scale.")
+    return logits, update
 
 
 def _rotated(tokens: Array, seed: int) -> Array:

@@ -1,0 +1,56 @@
+"""One whole training, reduced to a few hundred recorded states and the sums of Theorem 4.1."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .attention import Array, softmax
+from .blocks import flow_time, train
+from .conditions import Conditions, Uncertainty, conditions, uncertainties
+from .data import Data
+from .strides import strides
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    step: Array  # (k,), ending at the final step
+    rho: Array  # (k, m, T)
+    logits: Array  # (k, m, T)
+    conditions: Conditions
+
+
+def follow(data: Data, *, rows: int, progress: Callable[[float], None]) -> History:
+    """Train, keeping a flow's checkpoints or up to `rows` evenly spaced steps of descent."""
+    wanted = np.unique(np.linspace(data.parameters.steps, 0, rows).round())
+    if data.engine == "dense" or flow_time(data):
+        return _from_blocks(data, wanted, progress)
+    return _from_strides(data, wanted, progress)
+
+
+def _from_blocks(data: Data, wanted: Array, progress: Callable[[float], None]) -> History:
+    uncertainty, kept = Uncertainty(data), []
+    for block in train(data, progress=progress):
+        uncertainty.add(block)
+        keep = np.isin(block.step, wanted) | (not block.exact)
+        if keep.any():
+            kept.append((block.step[keep], block.rho[keep], block.logits[keep]))
+    step, rho, logits = map(np.concatenate, zip(*kept, strict=True))
+    return History(step, rho, logits, uncertainty.conditions())
+
+
+def _from_strides(data: Data, wanted: Array, progress: Callable[[float], None]) -> History:
+    steps = data.parameters.steps
+    rho = np.zeros((len(wanted), data.noisy.size))  # the last row is kept up to date
+    sums = np.zeros((4, len(data.group)))
+    for stride in strides(data, steps):
+        first, last = np.searchsorted(wanted, [stride.start, stride.stop])
+        if last > first:
+            rho[first:last] = rho[-1] + stride.gained(wanted[first:last])
+        rho[-1] += stride.weight @ stride.update
+        sums += stride.weight @ uncertainties(data, softmax(stride.logits))
+        progress(stride.stop / steps)
+    rho = rho.reshape(-1, *data.noisy.shape)
+    logits = data.logits(rho)
+    sums += uncertainties(data, softmax(logits[-1]))
+    return History(wanted, rho, logits, conditions(data, sums))
