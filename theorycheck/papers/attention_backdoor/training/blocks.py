@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from theorycheck.errors import LimitError
+
 from .attention import Array
 from .data import Data
-from .engines import LONGEST_DESCENT
+from .engines import LONGEST_DESCENT, MOST_SINGLE_STEPS
 from .flow import integrate
 from .space import space_of, step_through
 
@@ -43,7 +45,13 @@ def train(
         until = flow_time(data)
     if until:
         return _flow(data, until, progress)
-    return _descend(data, data.parameters.steps if steps is None else steps, progress)
+    steps = data.parameters.steps if steps is None else steps
+    if steps > MOST_SINGLE_STEPS:
+        raise LimitError(
+            f"{steps:,} steps are past the limit of {MOST_SINGLE_STEPS:,} that can be taken one "
+            "by one. Lower steps, or use the flow engine."
+        )
+    return _descend(data, steps, progress)
 
 
 def flow_time(data: Data) -> float | None:

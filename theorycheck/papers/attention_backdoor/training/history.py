@@ -5,11 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from theorycheck.errors import LimitError
+
 from .attention import Array, softmax
 from .blocks import flow_time, train
 from .conditions import Conditions, Uncertainty, conditions, uncertainties
 from .data import Data
-from .strides import strides
+from .engines import MOST_SINGLE_STEPS
+from .strides import SHORTEST, strides
+
+_PATIENCE = 2000  # strides
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,13 @@ def _from_strides(data: Data, wanted: Array, progress: Callable[[float], None]) 
     steps = data.parameters.steps
     rho = np.zeros((len(wanted), data.noisy.size))  # the last row is kept up to date
     sums = np.zeros((4, len(data.group)))
-    for stride in strides(data, steps):
+    for number, stride in enumerate(strides(data, steps)):
+        # Strides lengthen where they can, so only a long history shows that they will not.
+        if number >= _PATIENCE and number * SHORTEST * steps > MOST_SINGLE_STEPS * stride.stop:
+            raise LimitError(
+                f"After {stride.stop:,} of {steps:,} steps, descent is still too rough to take in "
+                "long strides. Lower steps or eta, or use the flow engine."
+            )
         first, last = np.searchsorted(wanted, [stride.start, stride.stop])
         if last > first:
             rho[first:last] = rho[-1] + stride.gained(wanted[first:last])

@@ -23,7 +23,7 @@ from .space import Space, space_of, step_through
 
 NODES = 24
 TOLERANCE = 1e-10  # on the logits, for each stride
-_SHORTEST = 64  # steps; a shorter stride would cost more than it saves
+SHORTEST = 64  # steps; a shorter stride would cost more than it saves
 _MOST_ROUNDS = 30
 _POINTS = -np.cos(np.linspace(0, np.pi, NODES))
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_POINTS, NODES - 1))
@@ -60,15 +60,15 @@ def strides(data: Data, steps: int) -> Iterator[Stride]:
     done, length, setbacks = 0, _first_length(data, space, steps), 0
     while done < steps:
         length = min(length, steps - done)
-        if length < _SHORTEST:
+        if length < SHORTEST:
             # Each failure in a row doubles the wait, so a rough run loses little to trying.
             for _ in range(2 ** min(setbacks, 6)):
-                if count := min(_SHORTEST, steps - done):
+                if count := min(SHORTEST, steps - done):
                     logits, update = step_through(data, space, position, count)
                     flat = update.reshape(count, -1)
                     yield Stride(done, done + count, logits, flat, np.ones(count), smooth=False)
                     done += count
-            length, setbacks = _SHORTEST, setbacks + 1
+            length, setbacks = SHORTEST, setbacks + 1
             continue
         stride, error = _attempt(data, space, position, done, length)
         if stride is None:
@@ -77,7 +77,7 @@ def strides(data: Data, steps: int) -> Iterator[Stride]:
         yield stride
         position += space.move(stride.weight @ stride.update)
         done, setbacks = stride.stop, 0
-        length = max(_SHORTEST, int(length * min(4, 1.5 * max(error, 1e-4) ** (-1 / NODES))))
+        length = max(SHORTEST, int(length * min(4, 1.5 * max(error, 1e-4) ** (-1 / NODES))))
 
 
 def _first_length(data: Data, space: Space, steps: int) -> int:

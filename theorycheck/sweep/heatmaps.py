@@ -1,0 +1,107 @@
+"""Heat maps of a sweep: two axes to a panel, a panel for the rest, and the median over seeds."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from numpy.typing import NDArray
+
+from theorycheck.files import replacing
+from theorycheck.progress import Progress
+from theorycheck.sweep.grid import Axis, Label
+
+if TYPE_CHECKING:
+    from theorycheck.sweep.results import Sweep
+
+MOST_PANELS = 24
+_MOST_TICKS = 8
+_COLOURS = colormaps["viridis"].with_extremes(bad="0.88")
+
+
+def write_heatmaps(sweep: "Sweep", folder: Path, progress: Progress) -> None:
+    axes = list(sweep.axes)
+    names = [axis.name for axis in axes]
+    seeds = names.index("seed") if "seed" in names and len(axes) > 1 else None
+    suffix = "" if seeds is None else f", median of {len(axes.pop(seeds).values)} seeds"
+    for done, measure in enumerate(sweep.measures):
+        progress("Drawing heat maps", done / len(sweep.measures))
+        values = sweep.array(measure) if seeds is None else median(sweep.array(measure), seeds)
+        figure = _panels(values, axes, measure + suffix)
+        save(figure, folder / (re.sub(r"[^\w-]", "_", measure)[:100] + ".png"))
+
+
+def median(values: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a cell with no value
+        return np.asarray(np.nanmedian(values, axis=axis), dtype=np.float64)
+
+
+def colour_scale(values: NDArray[np.float64]) -> Normalize:
+    """Logarithmic for positive values that span decades, and 0 to 1 for shares."""
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    if low >= 0 and high <= 1 and (low == 0 or high == 1):
+        return Normalize(0, 1)
+    if low > 0 and high > 30 * low:
+        return LogNorm(low, high)
+    return Normalize(low, high) if low < high else Normalize(low - 0.5, high + 0.5)
+
+
+def heatmap(
+    panel: Axes,
+    values: NDArray[np.float64],
+    across: Sequence[Label],
+    up: Sequence[Label],
+    scale: Normalize,
+) -> AxesImage:
+    """Draw `values[across, up]`, in grey where there is none."""
+    image = panel.imshow(
+        values.T, origin="lower", aspect="auto", interpolation="nearest", cmap=_COLOURS, norm=scale
+    )
+    for side, labels in ((panel.xaxis, across), (panel.yaxis, up)):
+        places = range(0, len(labels), -(-len(labels) // _MOST_TICKS))
+        texts = [_short(labels[place]) for place in places]
+        tilted = side is panel.xaxis and sum(map(len, texts)) > 28
+        side.set_ticks(places, texts, fontsize=8, rotation=45 * tilted, parse_math=False)
+    return image
+
+
+def save(figure: Figure, path: Path, *, dpi: int = 110) -> None:
+    # A user's names may have characters that the font lacks, which is no reason to stop.
+    with replacing(path) as stream, warnings.catch_warnings(action="ignore", category=UserWarning):
+        figure.savefig(stream, format="png", dpi=dpi, metadata={"Software": None})
+
+
+def _panels(values: NDArray[np.float64], axes: Sequence[Axis], title: str) -> Figure:
+    varying = [axis for axis in axes if len(axis.values) > 1] or [axes[0]]
+    across, up, *rest = varying if len(varying) > 1 else [*varying, Axis("", ("",), ("",))]
+    values = values.reshape(len(across.values), len(up.values), -1)
+    count = min(values.shape[2], MOST_PANELS)
+    if count < values.shape[2]:
+        title += f" (the first {count} of {values.shape[2]} panels)"
+    columns = min(count, 4)
+    rows = -(-count // columns)
+    height = 2.8 if up.name else 1.3
+    figure = Figure(figsize=(3.3 * columns + 1.3, height * rows + 0.6), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    scale = colour_scale(values)
+    for place, labels in zip(range(count), product(*(a.labels for a in rest)), strict=False):
+        panel = figure.add_subplot(rows, columns, place + 1)
+        image = heatmap(panel, values[..., place], across.labels, up.labels, scale)
+        panel.set(xlabel=across.name, ylabel=up.name)
+        held = (f"{axis.name} = {_short(label)}" for axis, label in zip(rest, labels, strict=True))
+        panel.set_title(", ".join(held), fontsize=9, parse_math=False)
+    figure.colorbar(image, ax=figure.axes)
+    return figure
+
+
+def _short(label: Label) -> str:
+    return label[:24] if isinstance(label, str) else f"{label:.4g}"

@@ -1,0 +1,102 @@
+"""A sweep's folder: which sweep it holds, and the cells that are finished.
+
+Cells are appended a line each as they arrive. A kill can tear only the last line, which is dropped.
+"""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from theorycheck.errors import InputError
+from theorycheck.files import require_folder, write_files
+from theorycheck.sweep.cells import Cell
+
+SCHEMA = 1
+_MANIFEST, _CELLS = "sweep.json", "cells.jsonl"
+_OUTPUTS = (_CELLS, "results.csv", "claims.csv", "heatmaps")
+
+
+class Journal:
+    def __init__(self, path: Path, stream: BinaryIO) -> None:
+        self._path, self._stream = path, stream
+        stream.seek(0)
+        *lines, torn = stream.read().split(b"\n")
+        self.cells: dict[int, Cell] = {}
+        for number, line in enumerate(lines, 1):
+            try:
+                cell = Cell(**json.loads(line))
+                self.cells[cell.index] = cell
+            except (ValueError, TypeError):
+                raise InputError(
+                    f"{path}: line {number} is damaged. Delete it, and its cell will run again."
+                ) from None
+        stream.truncate(stream.tell() - len(torn))
+
+    def add(self, cells: Iterable[Cell]) -> None:
+        with _writing(self._path):
+            for cell in cells:
+                self._stream.write(json.dumps(asdict(cell), allow_nan=False).encode() + b"\n")
+                self.cells[cell.index] = cell
+            self._stream.flush()
+
+
+@contextmanager
+def open_journal(folder: Path, identity: Mapping[str, Any]) -> Iterator[Journal]:
+    """Start or resume the sweep with this identity, and keep any other out of the folder."""
+    require_folder(folder)
+    manifest = {"schema": SCHEMA, **identity}
+    if not (folder / _MANIFEST).exists():
+        if taken := [name for name in _OUTPUTS if (folder / name).exists()]:
+            raise InputError(
+                f"{folder} holds a {taken[0]} that this sweep did not write. Choose another folder."
+            )
+        write_files({folder / _MANIFEST: json.dumps(manifest, indent=1) + "\n"})
+    with ExitStack() as stack:
+        with _writing(folder / _CELLS):
+            stream = stack.enter_context((folder / _CELLS).open("a+b"))
+        _lock(stream, folder)
+        _require_same(folder, manifest)
+        yield Journal(folder / _CELLS, stream)
+
+
+def _require_same(folder: Path, manifest: Mapping[str, Any]) -> None:
+    try:
+        held = json.loads((folder / _MANIFEST).read_bytes())
+        newer = held["schema"] > SCHEMA
+    except (OSError, ValueError, TypeError, KeyError):
+        raise InputError(
+            f"{folder / _MANIFEST} does not describe a sweep. Choose another folder."
+        ) from None
+    if newer:
+        raise InputError(f"{folder} has schema {held['schema']}, and this version reads {SCHEMA}.")
+    if changed := [key for key, value in manifest.items() if held.get(key) != value]:
+        raise InputError(
+            f"{folder} holds a different sweep (another {' and '.join(changed)}), which is left "
+            f"as it is. Choose another folder, or repeat the sweep in {_MANIFEST} to resume it."
+        )
+
+
+def _lock(stream: BinaryIO, folder: Path) -> None:
+    """The system releases this lock when the process ends, however it ends."""
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    try:
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"Another sweep is running in {folder}.") from None
+    except OSError:  # some network file systems have no locks
+        pass
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
