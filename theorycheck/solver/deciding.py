@@ -1,0 +1,33 @@
+"""The order in which a question is attacked: a certificate, then exact values, then z3."""
+
+from theorycheck.formula.tree import Condition
+from theorycheck.solver.kernel.question import Question
+from theorycheck.solver.refuting import Refutation, certified, refutation, search_core, trusted
+from theorycheck.solver.settings import as_checked, bounds_in, completed
+from theorycheck.theory import Setting
+
+
+def decide(
+    setting: Setting, goal: Condition | None, question: Question
+) -> Refutation | Setting | str:
+    """A proof that the question has no solution, or a solution, or the reason for neither."""
+    if certificate := certified(question, search_core(question)):
+        return refutation(setting, goal, question, certificate)
+    if found := completed(setting, question):
+        return found
+    answer = trusted(setting, goal, question)
+    if isinstance(answer, Refutation):
+        return answer
+    bounded = bounds_in(setting, question)
+    if not isinstance(answer, str):
+        fixed = {name: value for name, value in answer.items() if name not in bounded}
+        if found := completed(setting, question, fixed=fixed):
+            return found
+    strong = as_checked(setting, question)
+    if bounded and certified(strong, search_core(strong)):
+        return (
+            f"No values pass with {', '.join(bounded)} at its upper bound, but a bound cannot "
+            "refute a clause: the true value may be smaller."
+        )
+    detail = answer if isinstance(answer, str) else "z3's values did not pass `check`"
+    return f"The search found neither a proof nor exact values, and {detail}."

@@ -1,0 +1,21 @@
+"""Formulas put together from parts, without needless ones."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from theorycheck.formula.tree import Expr, Power, Product, Sign, Sum, number
+
+_PLUS: tuple[Sign, ...] = (1,)
+
+
+def added(terms: Sequence[Expr]) -> Expr:
+    return Sum(_PLUS * len(terms), tuple(terms)) if terms else number(0)
+
+
+def times(*factors: Expr) -> Expr:
+    kept = tuple(factor for factor in factors if factor != number(1))
+    return Product(_PLUS * len(kept), kept) if kept[1:] else kept[0] if kept else number(1)
+
+
+def raised(base: Expr, power: Fraction) -> Expr:
+    return number(1) if power == 0 else base if power == 1 else Power((base, number(power)))

@@ -1,0 +1,161 @@
+"""From a search's proof to a checked one that uses as few clauses as it can, and to its words."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from theorycheck.display import Block, Math, Table
+from theorycheck.formula.tree import Condition, Expr
+from theorycheck.solver.explaining import Explanation, explain
+from theorycheck.solver.kernel.certificate import Certificate
+from theorycheck.solver.kernel.checker import Contradiction, Proof, cited_clauses, verify
+from theorycheck.solver.kernel.question import Question, opened
+from theorycheck.solver.kernel.rules import InvalidProofError
+from theorycheck.solver.search.exploring import Sketch, explore
+from theorycheck.solver.search.peeling import stages
+from theorycheck.theory import Setting, Theory
+from theorycheck.verdict import Outcome
+
+Search = Callable[[Question], Proof | Sketch | None]
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """Why some clauses conflict, or why they imply a goal."""
+
+    clauses: tuple[str, ...]
+    """The assumptions used."""
+    background: tuple[str, ...]
+    """The domains and constraints used."""
+    minimal: bool
+    """Whether a search found the rest solvable whenever one assumption was left out."""
+    defaults: tuple[str, ...]
+    """The symbols whose unstated values it relies on."""
+    certificate: Certificate | None
+    """None if the proof is trusted to z3."""
+    explanation: Explanation
+
+    def blocks(self, theory: Theory) -> Iterator[Block]:
+        everything = (*theory.assumptions, *theory.constraints, *theory.domain)
+        used = [c for c in everything if c.id in self.clauses + self.background]
+        if used:
+            rows = [(c.id, Math(c.text, theory.latex(c.condition))) for c in used]
+            yield Table(("clause", "formula"), rows)
+        yield from self.explanation.blocks()
+        if self.defaults:
+            yield f"This relies on the unstated values of {', '.join(self.defaults)}."
+        if self.certificate is None:
+            yield "The proof is trusted to z3, and has no certificate."
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "clauses": list(self.clauses),
+            "background": list(self.background),
+            "minimal": self.minimal,
+            "defaults": list(self.defaults),
+            "powers": {id: str(power) for id, power in self.explanation.powers.items()},
+            "summary": self.explanation.summary,
+            "certificate": self.certificate and self.certificate.to_json(),
+        }
+
+
+def search_core(question: Question) -> Proof | Sketch | None:
+    return explore(stages(question)[0])
+
+
+def certified(
+    question: Question, proof: Proof | Sketch | None, open: tuple[str, ...] = ()
+) -> Certificate | None:
+    """The certificate of a proof, if it is one and the checker accepts it."""
+    if proof is None or isinstance(proof, Sketch):
+        return None
+    for given in (question.only(cited_clauses(proof)), question):
+        try:
+            verify(given, proof)
+        except InvalidProofError:
+            continue
+        return Certificate(tuple(given.clauses), proof, open)
+    return None
+
+
+def refutation(
+    setting: Setting,
+    goal: Condition | None,
+    question: Question,
+    certificate: Certificate,
+    search: Search = search_core,
+) -> Refutation:
+    """Shrink a certificate of `question`, which is what `setting` and `goal` ask."""
+    assumed = {clause.id for clause in setting.theory.assumptions}
+    background, minimal = set(question.clauses) - assumed, True
+    if not _plainly_minimal(question.only(background | set(certificate.given)), certificate.proof):
+        for id in list(question.clauses)[::-1]:
+            if id in assumed and id in certificate.given:
+                fewer = question.only(background | set(certificate.given) - {id})
+                smaller = certified(fewer, found := search(fewer))
+                minimal &= bool(smaller) or isinstance(found, Sketch)
+                certificate = smaller or certificate
+    defaults = unstated(setting, certificate.given, goal)
+    for name in defaults:
+        trial = Certificate(
+            tuple(background | set(certificate.given)), certificate.proof, (*certificate.open, name)
+        )
+        general = trial.question(setting, goal, grow=question.grow)
+        certificate = certified(general, search(general), trial.open) or certificate
+    return Refutation(
+        tuple(id for id in certificate.given if id in assumed),
+        tuple(id for id in certificate.given if id not in assumed),
+        minimal,
+        tuple(name for name in defaults if name not in certificate.open),
+        certificate,
+        explain(setting, certificate, goal, question.grow),
+    )
+
+
+def _plainly_minimal(question: Question, proof: Proof) -> bool:
+    """The rows of a basic solution are a minimal conflict, if there is nothing else to use."""
+    case = question.root
+    if not isinstance(proof, Contradiction) or case.unread or case.reader.relations:
+        return False
+    facts = sum(map(len, case.facts.values()))
+    return facts == len(proof.factors) and not any(case.wholes.values())
+
+
+def unstated(setting: Setting, ids: tuple[str, ...], goal: Condition | None) -> tuple[str, ...]:
+    """The symbols in these clauses that have a value only by default."""
+    defaults = set(setting.values) - set(setting.stated)
+    if not defaults:
+        return ()
+    general = Question.of(opened(setting, defaults), goal, only=ids)
+    return tuple(name for name in general.names if name in defaults)
+
+
+def trusted(
+    setting: Setting, goal: Condition | None, question: Question
+) -> Refutation | Mapping[str, Expr] | str:
+    """Ask z3 for a refutation, or values for the hard core. Otherwise, the reason."""
+    from theorycheck.solver import smt
+
+    def ask(part: Question, resources: int) -> tuple[smt.Decision, tuple[str, ...]]:
+        premises = [(id, condition) for id, group in part.clauses.items() for condition in group]
+        decision = smt.implies((c for _, c in premises), part.goal, resources=resources)
+        return decision, tuple(dict.fromkeys(premises[place][0] for place in decision.uses))
+
+    decision, used = ask(core := stages(question)[0], smt.RESOURCES)
+    if decision.outcome is not Outcome.HOLDS:
+        return decision.reason if decision.counterexample is None else decision.counterexample
+    assumed, minimal = {clause.id for clause in setting.theory.assumptions}, True
+    for id in list(core.clauses)[::-1]:
+        if id in assumed and id in used:
+            rest = core.only((set(core.clauses) - assumed | set(used)) - {id})
+            decision, fewer = ask(rest, smt.RESOURCES // 10)
+            minimal &= decision.outcome is not Outcome.UNDECIDED
+            used = fewer if decision.outcome is Outcome.HOLDS else used
+    return Refutation(
+        tuple(id for id in used if id in assumed),
+        tuple(id for id in used if id not in assumed),
+        minimal,
+        unstated(setting, used, goal),
+        None,
+        Explanation(),
+    )

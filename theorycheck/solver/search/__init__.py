@@ -1,0 +1,1 @@
+"""Looking for proofs and for points. Nothing here is trusted: the kernel checks what it finds."""

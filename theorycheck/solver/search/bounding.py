@@ -1,0 +1,54 @@
+"""The greatest lower bound of a formula, found by asking again and again for something less."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from theorycheck.formula.printing import to_text
+from theorycheck.formula.tree import Condition, Expr, names, negated, number
+from theorycheck.solver.kernel.monomials import UnreadableError
+from theorycheck.solver.kernel.question import Question
+from theorycheck.solver.search.exploring import Aim, Sketch, explore
+from theorycheck.solver.search.logarithms import exponential
+from theorycheck.solver.search.peeling import stages
+from theorycheck.solver.search.rounding import beside, written
+
+_ROUNDS = 20
+_LONGEST = 60
+
+
+def lower_bound(
+    question: Question, objective: Expr, claim: Callable[[Expr], Condition], *, whole: bool = False
+) -> Expr | None:
+    """A value for which `claim` seems to follow. The caller still has to prove it."""
+    core, aim = stages(question, keep=names(objective))[0], Aim(objective)
+    found = explore(core, aim=aim)
+    for _ in range(_ROUNDS):
+        if not isinstance(sketch := found, Sketch) or not sketch.least:
+            return None
+        found = None
+        for value in _proposals(sketch, whole):
+            found = explore(core.denying(claim(value)), near=sketch.point, aim=aim)
+            if found and not isinstance(found, Sketch):
+                return value
+    return None
+
+
+def _proposals(sketch: Sketch, whole: bool) -> Iterator[Expr]:
+    """The objective's value at the sketch: exactly if that is short, and then rounded down."""
+    assert sketch.least
+    if (sign := sketch.sign) == 0:
+        yield number(0)
+        return
+    with suppress(UnreadableError):
+        size = exponential(sign * sketch.least.log)
+        if whole:
+            yield number(sign * round(size))
+            return
+        rounded = [written(sign * value) for value in beside(size, -sign, 5)]
+        exact = sketch.least.exact**sign
+        yield from rounded[:-1]
+        if all(power.denominator <= 64 for _, power in exact):
+            formula = sketch.case.reader.formula(exact)
+            if len(to_text(formula)) <= _LONGEST:
+                yield formula if sign > 0 else negated(formula)
+        yield rounded[-1]

@@ -1,0 +1,146 @@
+"""Exact, readable values that solve a question.
+
+Symbols are fixed one at a time, each at a short number near its target that leaves the rest
+solvable. Only rigorous arithmetic on the finished point accepts it.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from theorycheck.errors import DomainError, LimitError
+from theorycheck.formula import rigorous
+from theorycheck.formula.printing import to_text
+from theorycheck.formula.tree import Call, Condition, Expr, Name, Power, names, negated, number
+from theorycheck.solver.kernel.monomials import UnreadableError, rational
+from theorycheck.solver.kernel.question import Question
+from theorycheck.solver.kernel.reading import UnknownSignError
+from theorycheck.solver.search.exploring import Aim, Sketch, explore
+from theorycheck.solver.search.logarithms import Logarithms, Point, exponential
+from theorycheck.solver.search.peeling import stages
+from theorycheck.solver.search.rounding import beside, written
+from theorycheck.theory import Symbol
+from theorycheck.verdict import Outcome
+
+Values = dict[str, Expr]
+_DIGITS = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 30, 60)
+_TRIALS_PER_SYMBOL = 40
+_EFFORT = 120
+
+
+def find_point(
+    question: Question, *, targets: Mapping[str, Fraction] | None = None, first: str | None = None
+) -> Values | None:
+    """A value for each symbol of the question. `first` comes as near its target as it can."""
+    chooser = _Chooser(question.symbols, targets or {}, first)
+    values: Values = {}
+    for stage in stages(question, keep=[first] if first else ()):
+        chooser.trials = _TRIALS_PER_SYMBOL * (1 + len(set(stage.names) - set(values)))
+        if (found := chooser.complete(stage.at(values) if values else stage)) is None:
+            return None
+        values |= found
+    return {name: values.get(name) or written(chooser.target(name)) for name in question.names}
+
+
+def solves(question: Question) -> bool:
+    """Whether a question with no symbols left has its clauses true and its goal not."""
+    conditions = (condition for group in question.clauses.values() for condition in group)
+    return all(outcome_of(condition) is Outcome.HOLDS for condition in conditions) and (
+        question.goal is None or outcome_of(question.goal) is Outcome.FAILS
+    )
+
+
+def outcome_of(condition: Condition) -> Outcome:
+    """A condition that has no value is not true."""
+    try:
+        return rigorous.decide(condition)
+    except DomainError:
+        return Outcome.FAILS
+    except LimitError:
+        return Outcome.UNDECIDED
+
+
+@dataclass
+class _Chooser:
+    symbols: Mapping[str, Symbol]
+    targets: Mapping[str, Fraction]
+    first: str | None
+    trials: int = field(default=0)
+
+    def target(self, name: str) -> Fraction:
+        """With nothing else to go by: 1, or a tenth for a share or a probability."""
+        return self.targets.get(name, Fraction(1, 10 if self.symbols[name].span.high == 1 else 1))
+
+    def complete(self, question: Question) -> Values | None:
+        self.trials -= 1
+        if not question.names:
+            return {} if solves(question) else None
+        near = self._anchors(question)
+        if not isinstance(sketch := explore(question, near=near, effort=_EFFORT), Sketch):
+            return None
+        name = min(question.names, key=lambda name: self._urgency(name, sketch))
+        tried = set()
+        for value in self._candidates(name, question, sketch):
+            if self.trials <= 0:
+                break
+            if value not in tried:
+                tried.add(value)
+                if (rest := self.complete(question.at({name: value}))) is not None:
+                    return {name: value, **rest}
+        return None
+
+    def _anchors(self, question: Question) -> Point:
+        logs, near = Logarithms(question.root.reader), {}
+        for name in question.names:
+            with suppress(UnreadableError):
+                if target := self.target(name):
+                    near[name if target > 0 else f"-{name}"] = logs.at(rational(abs(target)), {})
+        return near
+
+    def _urgency(self, name: str, sketch: Sketch) -> tuple[object, ...]:
+        """Constants come first, then counts from the smallest: the rest can adapt to them."""
+        kind = self.symbols[name].type
+        size = (self.target(name), float(sketch.point.get(name, 0))) if kind == "integer" else ()
+        return name != self.first, kind != "constant", kind != "integer", size
+
+    def _candidates(self, name: str, question: Question, sketch: Sketch) -> Iterator[Expr]:
+        target = self.target(name)
+        with suppress(UnknownSignError, UnreadableError):
+            sign = sketch.case.reader.value(Name(name))[0]
+            if sign * target <= 0:
+                yield from (written(target), number(0))
+            if sign:
+                for size in self._sizes(name, question, sketch, sign):
+                    yield size if sign > 0 else negated(size)
+        for extra in (
+            0,
+            1,
+            2,
+            Fraction(1, 2),
+            Fraction(1, 7),
+        ):  # for what the sketch could not read
+            yield written(target + extra)
+
+    def _sizes(self, name: str, question: Question, sketch: Sketch, sign: int) -> Iterator[Expr]:
+        atom, target = name if sign > 0 else f"-{name}", self.target(name)
+        target = abs(target) if sign * target > 0 else Fraction(1)
+        wanted = sketch.logs.at(rational(target), {})
+        side = 1 if sketch.point[atom] >= wanted else -1
+        if sketch.point[atom] != wanted:
+            aim = Aim(Power((Call("abs", (Name(name),)), number(side))), side * wanted)
+            nearer = explore(question, near=sketch.point, aim=aim, effort=_EFFORT)
+            sketch = nearer if isinstance(nearer, Sketch) and atom in nearer.point else sketch
+        exact = sketch.least and sketch.case.reader.formula(sketch.least.exact**side)
+        if sketch.point[atom] == wanted:
+            exact = written(target)
+            yield exact
+        length = sum(map(str.isalnum, to_text(exact))) if exact and not names(exact) else None
+        symbol, value = self.symbols[name], exponential(sketch.point[atom])
+        fewest = 5 if name == self.first else 3 if symbol.type == "constant" else 2
+        for digits in (digits for digits in _DIGITS if digits >= fewest):
+            if exact and length and (length < digits or digits > 8):
+                yield exact
+            for way in (side, -side) if not sketch.least else (side,):
+                sizes = beside(value, way, digits, whole=symbol.type == "integer")
+                yield from (written(size) for size in sizes if size > 0)
