@@ -12,9 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from theorycheck.errors import InputError
 from theorycheck.model import Model, ModelSource, load_model
-from theorycheck.theory import Clause, Setting
-from theorycheck.theory.checking import holds_together
-from theorycheck.verdict import Outcome
+from theorycheck.sweep.assumptions import Assumptions
+from theorycheck.theory import Setting
 
 CLAIM_FIELDS = ("id", "form", "basis", "outcome", "premises")
 # What a cell's numbers can cause. Any other exception is a fault in the model, and stops the sweep.
@@ -44,13 +43,13 @@ def run_batch(job: Job, points: Mapping[int, Mapping[str, str]]) -> tuple[list[C
     model = load_model(job.setting.theory, job.model)
     started = time.monotonic()
     cells = [Cell(index) for index in points]
-    clauses = list(job.setting.theory.assumptions)
+    assumptions = Assumptions(job.setting.theory)
     groups: dict[Hashable, list[tuple[Cell, Setting]]] = defaultdict(list)
     with threadpool_limits(1):  # also makes the rounding the same for any number of workers
         for cell in cells:
             try:
                 setting = job.setting.with_values(points[cell.index]).validated()
-                cell.assumptions = str(_assumptions(setting, clauses))
+                cell.assumptions = str(assumptions.outcome(setting))
                 groups[model.batch_key(setting)].append((cell, setting))
             except _CELL_ERRORS as error:
                 cell.reason = _reason(error)
@@ -60,15 +59,6 @@ def run_batch(job: Job, points: Mapping[int, Mapping[str, str]]) -> tuple[list[C
                 if job.claims and cell.measures:
                     _judge(model, cell, setting)
     return cells, (time.monotonic() - started) / len(cells)
-
-
-def _assumptions(setting: Setting, clauses: list[Clause]) -> Outcome:
-    """`check`'s outcome, sooner. A clause that fails moves to the front, for the next cell."""
-    for place, clause in enumerate(clauses):
-        if holds_together(setting, [clause]) is Outcome.FAILS:
-            clauses.insert(0, clauses.pop(place))
-            return Outcome.FAILS
-    return holds_together(setting, setting.theory.assumptions)
 
 
 def _measure(model: Model, group: Sequence[tuple[Cell, Setting]]) -> None:

@@ -16,7 +16,7 @@ from theorycheck.theory.values import read_value
 
 MOST_CELLS = 1_000_000
 _SYNTAX = "a list such as 1,2,4, whole numbers such as 0..9, or 1..8:lin:15 or 1e-4..1:log:5"
-_RANGE = re.compile(r"(.+?)\.\.([^.:][^:]*?)(?::\s*(lin|log)\s*:\s*([0-9]{1,9}))?")
+_RANGE = re.compile(r"(.+?)\.\.([^:]+?)(?::\s*(lin|log)\s*:\s*([0-9]{1,9}))?")
 
 Grid = Mapping[str, str | Iterable[Any]]
 """For each key of a setting, its values, or their text as on the command line."""
@@ -82,7 +82,7 @@ def _items(text: str) -> list[str]:
 def _expanded(item: str, *, whole: bool) -> list[str]:
     if item and ".." not in item and ":" not in item:
         return [item]
-    found = _RANGE.fullmatch(item)
+    found = None if "..." in item else _RANGE.fullmatch(item)
     first, last = (_exact(found[1]), _exact(found[2])) if found else (None, None)
     if not found or first is None or last is None:
         raise InputError(f"Cannot read '{item}'. Expected {_SYNTAX}.")

@@ -89,17 +89,26 @@ def _panels(values: NDArray[np.float64], axes: Sequence[Axis], title: str) -> Fi
         title += f" (the first {count} of {values.shape[2]} panels)"
     columns = min(count, 4)
     rows = -(-count // columns)
-    height = 2.8 if up.name else 1.3
-    figure = Figure(figsize=(3.3 * columns + 1.3, height * rows + 0.6), layout="constrained")
-    figure.suptitle(title, parse_math=False)
+    # Laid out by hand, in inches: an automatic layout takes longer than a small sweep.
+    wide, tall = 2.9, 2.3 if up.name else 0.7
+    margin = 1.8 if any(isinstance(label, str) and label for label in up.labels) else 0.9
+    width, height = (wide + margin) * columns + 1.3, (tall + 1.2) * rows + 0.4
+    figure = Figure(figsize=(width, height))
+    figure.suptitle(title, y=1 - 0.1 / height, parse_math=False)
+
+    def add_panel(left: float, bottom: float, across: float, up: float) -> Axes:
+        return figure.add_axes((left / width, bottom / height, across / width, up / height))
+
     scale = colour_scale(values)
     for place, labels in zip(range(count), product(*(a.labels for a in rest)), strict=False):
-        panel = figure.add_subplot(rows, columns, place + 1)
+        row, column = divmod(place, columns)
+        left, bottom = margin + (wide + margin) * column, 0.85 + (tall + 1.2) * (rows - 1 - row)
+        panel = add_panel(left, bottom, wide, tall)
         image = heatmap(panel, values[..., place], across.labels, up.labels, scale)
         panel.set(xlabel=across.name, ylabel=up.name)
         held = (f"{axis.name} = {_short(label)}" for axis, label in zip(rest, labels, strict=True))
         panel.set_title(", ".join(held), fontsize=9, parse_math=False)
-    figure.colorbar(image, ax=figure.axes)
+    figure.colorbar(image, cax=add_panel(width - 1.1, 0.85, 0.18, height - 1.6))
     return figure
 
 

@@ -4,9 +4,10 @@ Cells are appended a line each as they arrive. A kill can tear only the last lin
 """
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -49,17 +50,20 @@ def open_journal(folder: Path, identity: Mapping[str, Any]) -> Iterator[Journal]
     """Start or resume the sweep with this identity, and keep any other out of the folder."""
     require_folder(folder)
     manifest = {"schema": SCHEMA, **identity}
-    if not (folder / _MANIFEST).exists():
-        if taken := [name for name in _OUTPUTS if (folder / name).exists()]:
-            raise InputError(
-                f"{folder} holds a {taken[0]} that this sweep did not write. Choose another folder."
-            )
-        write_files({folder / _MANIFEST: json.dumps(manifest, indent=1) + "\n"})
     with ExitStack() as stack:
-        with _writing(folder / _CELLS):
+        with _writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(_locked(folder))
+            if (folder / _MANIFEST).exists():
+                _require_same(folder, manifest)
+            elif taken := [name for name in _OUTPUTS if (folder / name).exists()]:
+                raise InputError(
+                    f"{folder} holds a {taken[0]} that this sweep did not write. "
+                    "Choose another folder."
+                )
+            else:
+                write_files({folder / _MANIFEST: json.dumps(manifest, indent=1) + "\n"})
             stream = stack.enter_context((folder / _CELLS).open("a+b"))
-        _lock(stream, folder)
-        _require_same(folder, manifest)
         yield Journal(folder / _CELLS, stream)
 
 
@@ -80,18 +84,24 @@ def _require_same(folder: Path, manifest: Mapping[str, Any]) -> None:
         )
 
 
-def _lock(stream: BinaryIO, folder: Path) -> None:
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
     """The system releases this lock when the process ends, however it ends."""
     if sys.platform == "win32":
+        yield
         return
     import fcntl
 
+    handle = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError(f"Another sweep is running in {folder}.") from None
-    except OSError:  # some network file systems have no locks
-        pass
+        with suppress(OSError):  # some network file systems have no locks
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"Another sweep is running in {folder}.") from None
+        yield
+    finally:
+        os.close(handle)
 
 
 @contextmanager

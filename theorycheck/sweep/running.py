@@ -47,6 +47,8 @@ def sweep(
     is_file = isinstance(model, str | Path) and Path(model).is_file()
     job = Job(base, Path(str(model)).absolute() if is_file else model, claims)
     points = [dict(zip(keys, v, strict=True)) for v in product(*(axis.values for axis in axes))]
+    if len(points) == 1:
+        jobs = 1
 
     with open_journal(Path(out), _identity(job, loaded, axes)) as journal:
         resumed = len(journal.cells)

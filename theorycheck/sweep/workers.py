@@ -44,7 +44,7 @@ def compute(
 ) -> Generator[list[Cell], None, None]:
     """The cells at these points, a batch at a time, in the order in which they finish."""
     batches = _Batches(points, batch_size)
-    if scheduler is None and (jobs == 1 or len(points) == 1):
+    if scheduler is None and jobs == 1:
         for batch in batches:
             cells, batches.cell_seconds = run_batch(job, batch)
             yield cells
@@ -53,7 +53,8 @@ def compute(
     import joblib
 
     backend = _cluster(scheduler) if scheduler else _local_cores()
-    workers = -1 if scheduler else min(jobs or joblib.cpu_count(), len(points))
+    # Never fewer than 2 for lack of cells: joblib would run a deadly one in this process.
+    workers = -1 if scheduler else min(jobs or joblib.cpu_count(), max(2, len(points)))
     with backend:
         parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
         results = parallel(joblib.delayed(run_batch)(job, batch) for batch in batches)

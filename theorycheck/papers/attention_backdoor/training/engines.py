@@ -14,7 +14,7 @@ LONGEST_DESCENT = 2_000_000  # steps; past this, `auto` follows the flow
 MOST_SINGLE_STEPS = 20_000_000  # some minutes of work at the paper's size
 NEGLIGIBLE_NOISE = 1e-6  # Tr(Σ)/‖μ‖² at which `auto` may drop noise that does not fit
 _ALWAYS_FITS = 2**26  # bytes
-_KEPT_PER_TOKEN = 2000  # floats: a few arrays of a few hundred recorded steps
+_KEPT_PER_TOKEN = 4000  # floats: ten arrays of a few hundred recorded steps
 
 
 def choose_engine(parameters: Parameters) -> str:

@@ -12,9 +12,9 @@ from .blocks import flow_time, train
 from .conditions import Conditions, Uncertainty, conditions, uncertainties
 from .data import Data
 from .engines import MOST_SINGLE_STEPS
-from .strides import SHORTEST, strides
+from .strides import strides
 
-_PATIENCE = 2000  # strides
+_MOST_STRIDES = 50_000  # a smooth run needs a few for each decade of steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +49,7 @@ def _from_strides(data: Data, wanted: Array, progress: Callable[[float], None]) 
     rho = np.zeros((len(wanted), data.noisy.size))  # the last row is kept up to date
     sums = np.zeros((4, len(data.group)))
     for number, stride in enumerate(strides(data, steps)):
-        # Strides lengthen where they can, so only a long history shows that they will not.
-        if number >= _PATIENCE and number * SHORTEST * steps > MOST_SINGLE_STEPS * stride.stop:
+        if number >= _MOST_STRIDES and steps > MOST_SINGLE_STEPS:
             raise LimitError(
                 f"After {stride.stop:,} of {steps:,} steps, descent is still too rough to take in "
                 "long strides. Lower steps or eta, or use the flow engine."

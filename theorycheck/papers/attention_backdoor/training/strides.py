@@ -23,7 +23,7 @@ from .space import Space, space_of, step_through
 
 NODES = 24
 TOLERANCE = 1e-10  # on the logits, for each stride
-SHORTEST = 64  # steps; a shorter stride would cost more than it saves
+SHORTEST = 32  # steps; a shorter stride would cost more than it saves
 _MOST_ROUNDS = 30
 _POINTS = -np.cos(np.linspace(0, np.pi, NODES))
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_POINTS, NODES - 1))

@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from theorycheck.papers.attention_backdoor.figures import catalogue, experiments, printed
+from theorycheck.papers.attention_backdoor.training import simulate
+from theorycheck.progress import silent
+from theorycheck.theory import check, load_setting
+
+
+@pytest.fixture(scope="module", autouse=True)
+def coarse():
+    """Few seeds and cells, and a smaller stand-in for the run inside the assumptions."""
+
+    def load(name, overrides):
+        if name == "in-regime-t8":
+            return load_setting("in-regime", overrides={"until": 1e6, **overrides})
+        return load_setting(name, overrides=overrides)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(experiments, "load_setting", load)
+        patch.setattr(experiments, "RUN_SEEDS", 3)
+        patch.setattr(experiments, "MAP_SEEDS", 1)
+        patch.setattr(experiments, "ALPHAS", "1,2,4")
+        patch.setattr(experiments, "BETAS", "0.1,0.4")
+        patch.setattr(experiments, "MANY_SAMPLES_ALPHAS", "4")
+        patch.setattr(experiments, "MANY_SAMPLES_BETAS", "0.1")
+        yield
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    return experiments.Experiments(tmp_path_factory.mktemp("sweeps"), silent)
+
+
+def drawn(name, lab, suffix=""):
+    return catalogue.ENTRIES[name].pictures[suffix].draw(lab)
+
+
+def test_every_figure_has_data_in_every_panel(lab):
+    assert list(catalogue.ENTRIES) == [*map(str, (*range(3, 8), *range(9, 20))), "regime"]
+    for name in catalogue.ENTRIES:
+        panels = [panel for panel in drawn(name, lab).axes if panel.get_label() != "<colorbar>"]
+        for panel in panels:
+            values = [line.get_ydata() for line in panel.lines]
+            values += [image.get_array().filled(np.nan) for image in panel.images]
+            assert values and all(np.isfinite(v).all() for v in values), name
+
+
+def test_the_added_figure_is_inside_the_assumptions():
+    assert check(load_setting("in-regime-t8")).outcome == "holds"
+
+
+def test_a_map_shows_each_cell_in_its_place(lab):
+    run = simulate(load_setting("fig4a", overrides={"P": 2, "alpha": 4, "beta": 0.4}))
+    shown = {
+        ("7", "", "clean, R = 1, P = 2"): run.accuracy["clean"].value,
+        ("6", "", "ratio (3), P = 2"): run.summary["section6_3"],
+        ("6", "-theorem", "ratio (3), P = 2"): run.summary["condition_3"],
+    }
+    for (name, suffix, title), value in shown.items():
+        (panel,) = (p for p in drawn(name, lab, suffix).axes if p.get_title() == title)
+        assert panel.images[0].get_array()[1, 2] == pytest.approx(value)
+
+
+def test_the_poisoned_sample_selects_its_trigger(lab):
+    lines = {line.get_label(): line.get_ydata() for line in drawn("4", lab).axes[1].lines}
+    assert lines["trigger"][0] == 1 / 8
+    assert lines["trigger"][-1] > 0.8 > 0.1 > lines["relevant"][-1]
+
+
+def test_ratio_ranges_cover_only_the_successful_attacks(lab):
+    family = experiments.Family("dirty-label", 1)
+    rows = [r for r in lab.sweep(family).rows if r["clean"] > 0.9 and r["triggered"] < 0.1]
+    found = {c.quantity: c.ours for c in printed.ratio_ranges(family, lab)}
+    assert 0 < len(rows) < len(lab.sweep(family).rows)
+    assert found["least ratio (2), Section 6's form"] == (min(r["section6_2"] for r in rows),)
+    assert found["greatest ratio (4), the theorem's form"] == (max(r["condition_4"] for r in rows),)
+
+
+@pytest.mark.parametrize(
+    ("ours", "word"), [((1, 2), "ours is lower"), ((2, 9), "agrees"), ((6, 7), "ours is higher")]
+)
+def test_a_disagreement_is_called_one(ours, word):
+    assert printed.Comparison("6", "ratio", 4, (3.5, 4.5), ours).agreement.endswith(word)
+
+
+@pytest.mark.parametrize(("settled", "step"), [([1, 0, 1, 1], 20), ([1, 1, 1, 0], np.inf)])
+def test_an_accuracy_has_settled_only_once_it_stays(settled, step):
+    assert printed.settled_from(np.arange(0, 40, 10), np.array(settled, dtype=bool)) == step
+
+
+def test_the_command_writes_images_and_the_table(cli, tmp_path):
+    result = cli("reproduce", "fig4a", "Figure 5", "4", "--out", tmp_path, "--json").json
+    assert result["images"] == ["figure4.png", "figure5.png"]
+    assert result == json.loads((tmp_path / "reproduction.json").read_text())
+    assert [row["printed"] for row in result["numbers"]] == [1, 0, 1, 1, 0.691, 0, 2500, 4000]
+    assert "| 4c | clean accuracy | 0.691 |" in (tmp_path / "reproduction.md").read_text()
+    assert imread(tmp_path / "figure4.png").std() > 0
+
+
+def test_an_unknown_figure_is_refused_before_any_work(cli, tmp_path):
+    finished = cli("reproduce", "4", "8", "--out", tmp_path / "out")
+    assert (finished.status, (tmp_path / "out").exists()) == (2, False)
+    assert "no figure '8'" in finished.err
