@@ -5,15 +5,19 @@ exact in floats, and fine enough to know that log(n/δ) is not negative.
 """
 
 import math
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
+from typing import cast
 
+from theorycheck.formula import rigorous
 from theorycheck.formula.tree import (
     Call,
     Comparison,
     Expr,
+    F,
     Formula,
     Name,
     Number,
@@ -21,8 +25,12 @@ from theorycheck.formula.tree import (
     Product,
     Sum,
     children,
+    difference,
     names,
+    number,
+    walk,
     with_child,
+    with_children,
 )
 
 _ENDS = (-math.inf, -1.0, 0.0, 1.0, math.inf)
@@ -79,6 +87,33 @@ def span(expr: Expr, spans: Mapping[str, Span]) -> Span:
     return Span()
 
 
+def pinned(formula: F, spans: Mapping[str, Span]) -> tuple[F, Mapping[str, Span]]:
+    """The formula with a new name for each part that has none, and spans that cover those names.
+
+    Evaluating a part places it better than its shape can: log(0.5*100) is positive.
+    """
+    found: dict[str, Span] = {}
+
+    def pin(node: Formula) -> Formula:
+        if isinstance(node, Number | Name):
+            return node
+        if names(node) or not isinstance(node, Expr):
+            return with_children(node, [cast(Expr, pin(part)) for part in node.parts])
+        found[name := f"#{len(found)}"] = _span_of_value(node)
+        return Name(name)
+
+    return cast(F, pin(formula)), ChainMap(found, cast(dict[str, Span], spans))
+
+
+def _span_of_value(expr: Expr) -> Span:
+    if not (sign := rigorous.sign(expr)):
+        return Span() if sign is None else Span(0, 0)
+    beyond = rigorous.sign(difference(expr, number(sign)))
+    sizes = {None: (0, math.inf), -sign: (0, 1), 0: (1, 1), sign: (1, math.inf)}[beyond]
+    low, high = sorted(sign * size for size in sizes)
+    return Span(low, high, sign > 0)
+
+
 def _times(left: Span, right: Span) -> Span:
     ends = [a * b if a and b else 0 for a in (left.low, left.high) for b in (right.low, right.high)]
     return Span.around(min(ends), max(ends), left.positive and right.positive)
@@ -105,11 +140,12 @@ def _slopes(formula: Formula, spans: Mapping[str, Span]) -> list[int | None]:
     match formula:
         case Product(signs):
             known = [r.direction or 0 for r in ranges]
+            unknown, overall = known.count(0), math.prod(filter(None, known))
             return [
-                (sign * math.prod(known[:i] + known[i + 1 :]) or None)
-                if sign > 0 or ranges[i].positive
+                sign * overall * (own or 1)
+                if unknown == (not own) and (sign > 0 or value.positive)
                 else None
-                for i, sign in enumerate(signs)
+                for sign, own, value in zip(signs, known, ranges, strict=True)
             ]
         case Power() if ranges[0].positive or (ranges[0].low >= 0 and ranges[1].positive):
             base = ranges[0]
@@ -124,13 +160,17 @@ def _slopes(formula: Formula, spans: Mapping[str, Span]) -> list[int | None]:
 def direction(formula: Formula, name: str, spans: Mapping[str, Span]) -> int | None:
     """1 or -1 if the formula never falls, or never rises, as `name` grows; else None."""
     if isinstance(formula, Name):
-        return 1
+        return 1 if formula.name == name else None
     found = {
         slope and (inner := direction(part, name, spans)) and slope * inner
         for slope, part in zip(_slopes(formula, spans), children(formula), strict=True)
         if name in names(part)
     }
     return found.pop() if len(found) == 1 else None
+
+
+def has_extremum(formula: Formula) -> bool:
+    return any(isinstance(node, Call) and node.function in ("min", "max") for node in walk(formula))
 
 
 def conjuncts(comparison: Comparison, spans: Mapping[str, Span]) -> Iterator[Comparison]:
@@ -145,6 +185,8 @@ def conjuncts(comparison: Comparison, spans: Mapping[str, Span]) -> Iterator[Com
 
 
 def _split_first(formula: Formula, helps: int, spans: Mapping[str, Span]) -> list[Formula]:
+    if not has_extremum(formula):
+        return []
     if isinstance(formula, Call) and formula.function == ("min" if helps > 0 else "max"):
         return list(formula.parts)
     for index, slope in enumerate(_slopes(formula, spans)):

@@ -1,11 +1,11 @@
 """Text to formulas, by a grammar of our own: nothing is evaluated, and no name is special."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import lark
 
@@ -50,24 +50,73 @@ _GRAMMAR = r"""
     TIMES: "*" | "/"
     NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?/
     NAME: /[A-Za-z_][A-Za-z0-9_]*/
-    %ignore /\s+/
+    %ignore /[ \t\r\n]+/
 """
+_TYPESET = re.compile(r"[^\t\r\n -~]|[\\{}|$'\[]")
+_HINTS = {"=": " Write == for an equality.", "%": " Write 10% as 0.1."}
+_Parsed = TypeVar("_Parsed")
 
 
 def parse_expression(
-    text: str, vocabulary: Vocabulary, *, functions: Mapping[str, int | None] = FUNCTIONS
+    text: str,
+    vocabulary: Vocabulary,
+    *,
+    functions: Mapping[str, int | None] = FUNCTIONS,
+    norms: Container[str] = (),
 ) -> Expr:
-    """Read a formula that has a value, such as `n^2*log(n/delta)`."""
+    """Read a formula that has a value, such as `n^2*log(n/delta)`, or its LaTeX or Unicode.
+
+    `norms` are names that cannot be negative, so that ‖x‖ is x itself and not `abs(x)`.
+    """
+    return _in_any_notation(_expression, text, vocabulary, functions, norms)
+
+
+def parse_conditions(
+    text: str,
+    vocabulary: Vocabulary,
+    *,
+    functions: Mapping[str, int | None] = FUNCTIONS,
+    norms: Container[str] = (),
+) -> tuple[Condition, ...]:
+    """Read a comparison, a chain of them (one condition a link), or `integer(x)`."""
+    return _in_any_notation(_conditions, text, vocabulary, functions, norms)
+
+
+def is_typeset(text: str) -> bool:
+    """Whether text needs translating from LaTeX or Unicode."""
+    return _TYPESET.search(text) is not None
+
+
+def _in_any_notation(
+    read: Callable[[str, Vocabulary, Mapping[str, int | None]], _Parsed],
+    text: str,
+    vocabulary: Vocabulary,
+    functions: Mapping[str, int | None],
+    norms: Container[str],
+) -> _Parsed:
+    if len(text) > limits.CHARACTERS:
+        raise LimitError(f"The formula is past the limit of {limits.CHARACTERS:,} characters.")
+    if not is_typeset(text):
+        return read(text, vocabulary, functions)
+    from theorycheck.formula.typeset import translate
+
+    translation = translate(text, vocabulary, functions, norms)
+    try:
+        return read(translation.text, vocabulary, functions)
+    except FormulaError as error:
+        raise FormulaError(error.problem, text, translation.origin(error.position)) from None
+
+
+def _expression(text: str, vocabulary: Vocabulary, functions: Mapping[str, int | None]) -> Expr:
     chain = _read(text, vocabulary, functions)
     if len(chain) > 1:
         raise FormulaError("Expected a value, not a comparison.", text, chain[1].start_pos)
     return cast(Expr, chain[0])
 
 
-def parse_conditions(
-    text: str, vocabulary: Vocabulary, *, functions: Mapping[str, int | None] = FUNCTIONS
+def _conditions(
+    text: str, vocabulary: Vocabulary, functions: Mapping[str, int | None]
 ) -> tuple[Condition, ...]:
-    """Read a comparison, a chain of them (one condition a link), or `integer(x)`."""
     if re.match(r"\s*integer\s*\(", text):
         match _read(text, vocabulary, {**functions, "integer": 1}):
             case [Call("integer", (value,))] if len(re.findall(r"\binteger\s*\(", text)) == 1:
@@ -82,9 +131,7 @@ def parse_conditions(
 
 def _read(text: str, vocabulary: Vocabulary, functions: Mapping[str, int | None]) -> list[Any]:
     """The operands of a chain, with the relations' tokens between them."""
-    if len(text) > 10 * limits.NODES:
-        raise LimitError(f"The formula is longer than the limit of {limits.NODES:,} terms.")
-    _require_shallow_brackets(text)
+    limits.require_brackets(text)
     try:
         tree = _parser().parse(text)
     except lark.UnexpectedInput as error:
@@ -103,18 +150,10 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, start="chain", parser="lalr", lexer="basic")
 
 
-def _require_shallow_brackets(text: str) -> None:
-    depth = 0
-    for bracket in re.findall(r"[()]", text):
-        depth += 1 if bracket == "(" else -1
-        if depth > limits.NESTING:
-            raise LimitError(f"Brackets are nested past the limit of {limits.NESTING} levels.")
-
-
 def _explain(error: lark.UnexpectedInput, text: str) -> FormulaError:
     position = error.pos_in_stream or 0
     if not isinstance(error, lark.UnexpectedToken):
-        hint = " Write == for an equality." if text[position] == "=" else ""
+        hint = _HINTS.get(text[position], "")
         return FormulaError(f"Unexpected character {text[position]!r}.{hint}", text, position)
     if error.token.type == "$END":
         unclosed = text.count("(") > text.count(")")
@@ -160,10 +199,12 @@ class _Builder(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
     def number(self, items: list[lark.Token]) -> Expr:
         text = str(items[0])
         digits, _, exponent = text.lower().partition("e")
-        if len(digits) > limits.DIGITS:
-            raise LimitError(f"A number has more digits than the limit of {limits.DIGITS:,}.")
+        limits.require_digits(len(digits))
         if len(exponent) > 6 or abs(int(exponent or 0)) > limits.EXPONENT:
             raise LimitError(f"{text[:30]} lies past the limit of 1e±{limits.EXPONENT}.")
+        start = items[0].start_pos or 0
+        if re.match(r"[0-9],0[0-9]", self.text[max(start - 2, 0) : start + 2]):
+            raise self._error("Write numbers without commas: 1000, or 0.05.", start - 1)
         return Number(Fraction(text), text)
 
     def name(self, items: list[lark.Token]) -> Expr:

@@ -1,6 +1,7 @@
 """Formulas and numbers as text and as LaTeX, in the order written."""
 
 import math
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -24,8 +25,9 @@ GREEK = (
 )  # fmt: skip
 
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "==": "=", "<~": r"\lesssim", ">~": r"\gtrsim"}
-_OVER_SCOPE = {"sum": r"\sum", "highest": r"\max", "lowest": r"\min"}
-_OVER_TIME = {"running_sum": r"\sum", "running_min": r"\min"}
+OVER_SCOPE = {"sum": r"\sum", "highest": r"\max", "lowest": r"\min"}
+OVER_TIME = {"running_sum": r"\sum", "running_min": r"\min"}
+_NUMERIC = re.compile(r"[0-9.]|\\frac\{[0-9]+\}\{[0-9]+\}")
 
 
 def to_text(formula: Formula) -> str:
@@ -70,9 +72,24 @@ def default_spelling(name: str) -> str:
     return f"{word(head)}_{{{word(subscript)}}}" if head and subscript else word(name)
 
 
+def _reaches_right(expr: Expr) -> bool:
+    """Whether its LaTeX ends in a big operator, which would take in any factor written after it."""
+    if isinstance(expr, Product):
+        return min(expr.signs) > 0 and _reaches_right(expr.parts[-1])
+    return isinstance(expr, Call) and expr.function in OVER_SCOPE | OVER_TIME
+
+
 def to_latex(formula: Formula, spellings: Mapping[str, str]) -> str:
+    """LaTeX that parses back to a formula of equal value."""
+    latex = _latex(formula, spellings)
+    # With no command in it, `x y` would be taken for plain text, where products need a star.
+    marked = re.search(r"\\|[_^]\{", latex) or isinstance(formula, Name)
+    return latex if marked or latex == to_text(formula) else rf"\displaystyle {latex}"
+
+
+def _latex(formula: Formula, spellings: Mapping[str, str]) -> str:
     def latex(part: Formula) -> str:
-        return to_latex(part, spellings)
+        return _latex(part, spellings)
 
     def bracketed(part: Expr, loose: tuple[type, ...]) -> str:
         return rf"\left({latex(part)}\right)" if isinstance(part, loose) else latex(part)
@@ -82,8 +99,13 @@ def to_latex(formula: Formula, spellings: Mapping[str, str]) -> str:
             factors = factors[1:]
         if len(factors) == 1:
             return latex(factors[0])
-        first, *rest = (bracketed(factor, (Sum,)) for factor in factors)
-        return first + "".join((r" \cdot " if f[0] in "0123456789." else " ") + f for f in rest)
+        first, *rest = (
+            rf"\left({latex(factor)}\right)"
+            if isinstance(factor, Sum) or (_reaches_right(factor) and place < len(factors))
+            else latex(factor)
+            for place, factor in enumerate(factors, 1)
+        )
+        return first + "".join((r" \cdot " if _NUMERIC.match(f) else " ") + f for f in rest)
 
     match formula:
         case Number(_, text):
@@ -110,12 +132,15 @@ def to_latex(formula: Formula, spellings: Mapping[str, str]) -> str:
             return rf"\left|{latex(value)}\right|"
         case Call("min" | "max" as function, parts):
             return rf"\{function}\left\{{{', '.join(map(latex, parts))}\right\}}"
-        case Call(function, (scope, value)) if function in _OVER_SCOPE:
-            return f"{_OVER_SCOPE[function]}_{{{latex(scope)}}} {bracketed(value, (Sum,))}"
-        case Call(function, (value,)) if function in _OVER_TIME:
-            return rf"{_OVER_TIME[function]}_{{\tau' \le \tau}} {bracketed(value, (Sum,))}"
-        case Call(function, (value,)):
+        case Call(function, (scope, value)) if function in OVER_SCOPE:
+            return f"{OVER_SCOPE[function]}_{{{latex(scope)}}} {bracketed(value, (Sum,))}"
+        case Call(function, (value,)) if function in OVER_TIME:
+            return rf"{OVER_TIME[function]}_{{\tau' \le \tau}} {bracketed(value, (Sum,))}"
+        case Call("log" | "exp" as function, (value,)):
             return rf"\{function}\left({latex(value)}\right)"
+        case Call(function, parts):
+            name = function.replace("_", r"\_")
+            return rf"\operatorname{{{name}}}\left({', '.join(map(latex, parts))}\right)"
         case Comparison(operator, (left, right)):
             return f"{latex(left)} {_RELATIONS.get(operator, operator)} {latex(right)}"
         case IsInteger((value,)):

@@ -2,9 +2,10 @@
 
 A value is an exact fraction for as long as it can be, and otherwise a ball that is certain to
 contain it. Precision rises until the ball excludes zero. A ball never shows that a value is
-exactly zero, so ties go to sympy, and what is still open after that is undecided.
+exactly zero, so ties are proved apart, and what is still open after that is undecided.
 """
 
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
@@ -16,7 +17,7 @@ import flint
 from flint import arb
 
 from theorycheck.errors import DomainError, LimitError
-from theorycheck.formula import limits
+from theorycheck.formula import limits, ties
 from theorycheck.formula.printing import short_number, to_text
 from theorycheck.formula.tree import (
     Call,
@@ -28,14 +29,18 @@ from theorycheck.formula.tree import (
     Power,
     Product,
     Sum,
+    children,
     difference,
+    negated,
     number,
     walk,
+    with_children,
 )
 from theorycheck.verdict import Outcome
 
 _PRECISIONS = (128, 1024, 16384)
 _EXACT_BITS = 14_000  # Python refuses to print longer integers
+_TIE_NODES = 2_000
 _HALF = Fraction(1, 2)
 
 
@@ -121,6 +126,8 @@ def _ball(value: Any) -> Any:
 
 
 def _sign(value: Any, expr: Expr) -> int:
+    if isinstance(value, Fraction):
+        return (value.numerator > 0) - (value.numerator < 0)
     if value > 0 or value < 0:
         return 1 if value > 0 else -1
     if value == 0 or (flint.ctx.prec > _PRECISIONS[0] and _is_zero(expr)):
@@ -130,25 +137,34 @@ def _sign(value: Any, expr: Expr) -> int:
 
 @lru_cache(maxsize=256)
 def _is_zero(expr: Expr) -> bool:
-    """True only if algebra shows it. Large formulas are not tried: sympy could take hours."""
-    import sympy
-
-    from theorycheck.formula.symbolic import to_sympy
-
-    nodes = list(walk(expr))
-    numbers = [node.value for node in nodes if isinstance(node, Number)]
-    exponents = [exact(node.parts[1]) for node in nodes if isinstance(node, Power)]
-    if len(nodes) > 400 or any(_bits(value) > 400 for value in numbers):
-        return False
-    if any(power is not None and _bits(power) > 7 for power in exponents):
-        return False
-    value = to_sympy(expr, {})
-    if value == 0 or sympy.expand_log(sympy.expand(value), factor=True).expand() == 0:
+    """True only if that is proved. Ask only of a formula that is known to have a value."""
+    if isinstance(expr, Sum) and expr.signs == (1, -1) and expr.parts[0] == expr.parts[1]:
         return True
-    roots = [power.exp.q for power in value.atoms(sympy.Pow) if power.exp.is_Rational]
-    if value.is_algebraic and sympy.prod(roots) <= 64:
-        return bool(sympy.minimal_polynomial(value).is_Symbol)
-    return False
+    if sum(1 for _ in walk(expr)) > _TIE_NODES:
+        return False
+    try:
+        with _precision(_PRECISIONS[1]):
+            plain = _settled(expr)
+        if (bits := ties.separation(plain)) > _PRECISIONS[-1]:
+            return ties.cancels(plain)
+        with _precision(2 * int(bits) + _PRECISIONS[1]):
+            return bool(abs(_ball(_value(plain))) < arb(2) ** -int(bits + 1))
+    except _ImpreciseError:
+        return False
+
+
+def _settled(expr: Expr) -> Expr:
+    """The same value, with rational parts worked out and each `abs`, `min` and `max` resolved."""
+    if isinstance(value := _value(expr), Fraction):
+        return Number(value, "")
+    parts = [_settled(part) for part in children(expr)]
+    if not isinstance(expr, Call) or expr.function not in ("abs", "min", "max"):
+        return with_children(expr, parts)
+    best, *others = [parts[0], negated(parts[0])] if expr.function == "abs" else parts
+    for other in others:
+        gap = difference(best, other) if expr.function == "min" else difference(other, best)
+        best = other if _sign(_value(gap), gap) > 0 else best
+    return best
 
 
 def _bits(value: Fraction) -> int:
@@ -162,14 +178,14 @@ def _value(expr: Expr) -> Any:
         case Name(name):
             raise DomainError(f"'{name}' has no value.")
         case Sum(signs, parts):
-            terms = [s * _value(part) for s, part in zip(signs, parts, strict=True)]
-            return _fold(lambda left, right: left + right, terms, expr)
+            terms = [_value(p) if s > 0 else -_value(p) for s, p in zip(signs, parts, strict=True)]
+            return _fold(operator.add, terms, expr)
         case Product(signs, parts):
             factors = [
                 _value(part) if s > 0 else _reciprocal(part)
                 for s, part in zip(signs, parts, strict=True)
             ]
-            return _fold(lambda left, right: left * right, factors, expr)
+            return _fold(operator.mul, factors, expr)
         case Power((base, exponent)):
             return _bounded(_power(base, _value(exponent), exponent), expr)
         case Call("sqrt", (base,)):
@@ -194,12 +210,12 @@ def _bounded(value: Any, expr: Expr) -> Any:
     if not value.is_finite():
         raise _ImpreciseError
     if abs(value) > _LARGEST or 0 < abs(value) < _SMALLEST:
-        raise _too_large(to_text(expr))
+        raise _too_large(expr)
     return value
 
 
-def _too_large(text: str) -> LimitError:
-    return LimitError(f"{text[:80]} lies past the limit of 10^±{limits.MAGNITUDE:,}.")
+def _too_large(expr: Expr) -> LimitError:
+    return LimitError(f"{to_text(expr)[:80]} lies past the limit of 10^±{limits.MAGNITUDE:,}.")
 
 
 def _reciprocal(expr: Expr) -> Any:
@@ -212,13 +228,19 @@ def _power(base: Expr, power: Any, exponent: Expr) -> Any:
     value = _value(base)
     whole = isinstance(power, Fraction) and power.denominator == 1
     if whole and 0 <= power <= 64:
-        return value ** int(power)
+        long = isinstance(value, Fraction) and _bits(value) * power > 2 * _EXACT_BITS
+        return (_ball(value) if long else value) ** int(power)
     base_sign = _sign(value, base)
     if base_sign == 0:
         if (power_sign := _sign(power, exponent)) < 0:
             raise DomainError(f"Division by zero: {to_text(base)[:200]} is 0.")
         return Fraction(power_sign == 0)
     if base_sign < 0 and not whole:
+        if not isinstance(power, Fraction) and power.contains_integer():
+            nearest = power.unique_fmpz()
+            if nearest is None or not _is_zero(difference(exponent, number(int(nearest)))):
+                raise _ImpreciseError
+            return _power(base, Fraction(int(nearest)), exponent)
         raise _outside("A root's argument", base, "not be negative")
     if isinstance(value, Fraction) and isinstance(power, Fraction):
         root = _perfect_root(value, power.denominator)
@@ -226,13 +248,13 @@ def _power(base: Expr, power: Any, exponent: Expr) -> Any:
             abs(root) == 1 or _bits(root) * abs(power.numerator) < _EXACT_BITS
         ):
             return root**power.numerator
-    size = _exp(_ball(power) * abs(_ball(value)).log(), f"{to_text(base)}^({to_text(exponent)})")
+    size = _exp(_ball(power) * abs(_ball(value)).log(), Power((base, exponent)))
     return -size if base_sign < 0 and power % 2 else size
 
 
-def _exp(value: Any, text: str) -> Any:
+def _exp(value: Any, expr: Expr) -> Any:
     if abs(value) > 3 * limits.MAGNITUDE:
-        raise _too_large(text)
+        raise _too_large(expr)
     return value.exp()
 
 
@@ -247,12 +269,12 @@ def _perfect_root(value: Fraction, degree: int) -> Fraction | None:
 
 def _call(function: str, parts: tuple[Expr, ...]) -> Any:
     values = [_value(part) for part in parts]
+    if function not in ("abs", "exp", "log", "min", "max"):
+        raise DomainError(f"{function}(…) has no value at a setting alone.")
     if function == "abs":
         return abs(values[0])
     if function == "exp":
-        return (
-            Fraction(1) if values[0] == 0 else _exp(_ball(values[0]), f"exp({to_text(parts[0])})")
-        )
+        return Fraction(1) if values[0] == 0 else _exp(_ball(values[0]), Call(function, parts))
     if function == "log":
         if _sign(values[0], parts[0]) <= 0:
             raise _outside("The logarithm's argument", parts[0], "be positive")

@@ -6,9 +6,10 @@ sympy expression, the rigorous value and the compiled function are all derived f
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
-from typing import Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 Sign = Literal[1, -1]
 Operator = Literal["<", "<=", ">", ">=", "==", "<~", ">~"]
@@ -87,6 +88,7 @@ Expr = Number | Name | Sum | Product | Power | Call
 Condition = Comparison | IsInteger
 Formula = Expr | Condition
 F = TypeVar("F", bound=Formula)
+_LEAVES = (Number, Name)
 
 
 def number(value: int | Fraction) -> Expr:
@@ -95,11 +97,11 @@ def number(value: int | Fraction) -> Expr:
     if value < 0:
         return negated(number(-value))
     if value.denominator == 1:
-        return Number(value, str(value.numerator))
+        return Number(value, str(Decimal(value.numerator)))  # str(int) refuses long ones
     for places in range(1, 25):
         if 10**places % value.denominator == 0:
             whole, rest = divmod(int(value * 10**places), 10**places)
-            return Number(value, f"{whole}.{rest:0{places}}")
+            return Number(value, f"{Decimal(whole)}.{rest:0{places}}")
     return quotient(number(value.numerator), number(value.denominator))
 
 
@@ -116,13 +118,14 @@ def quotient(top: Expr, bottom: Expr) -> Expr:
 
 
 def children(formula: Formula) -> tuple[Expr, ...]:
-    return () if isinstance(formula, Number | Name) else formula.parts
+    return () if isinstance(formula, _LEAVES) else formula.parts
 
 
 def with_children(formula: F, parts: Sequence[Expr]) -> F:
-    if isinstance(formula, Number | Name):
+    if isinstance(formula, _LEAVES):
         return formula
-    return cast(F, replace(formula, parts=tuple(parts)))  # type: ignore[arg-type]
+    fields: dict[str, Any] = vars(formula) | {"parts": tuple(parts)}
+    return type(formula)(**fields)
 
 
 def with_child(formula: F, index: int, part: Expr) -> F:
@@ -146,4 +149,6 @@ def names(formula: Formula) -> tuple[str, ...]:
 def substitute(formula: F, values: Mapping[str, Expr]) -> F:
     if isinstance(formula, Name):
         return cast(F, values.get(formula.name, formula))
+    if isinstance(formula, Number) or not values:
+        return formula
     return with_children(formula, [substitute(part, values) for part in children(formula)])

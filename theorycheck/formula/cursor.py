@@ -1,0 +1,143 @@
+"""A place in a typeset formula, and the number, name or function that stands there."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from theorycheck.errors import FormulaError, suggestion
+from theorycheck.formula.glyphs import GAP, Token, is_alphanumeric, is_latex, tokenize
+from theorycheck.formula.printing import GREEK
+from theorycheck.formula.spellings import spellings_of
+
+END = ""
+_NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_LETTERS = "[A-Za-z]{1,80}"
+_NOT_PRODUCTS = (*GREEK, "sin", "cos", "tan", "tanh", "det", "poly", "polylog", "lg", "and", "or")
+_UNSUPPORTED = {
+    r"\ll \gg ≪ ≫ \approx ≈ \sim ∼ \asymp ≍ \simeq": "has no exact meaning. Declare a constant.",
+    r"\ne \neq ≠ \pm ± \mp": "stands for two cases. Write the one that you mean.",
+    r"\quad \qquad \\ , ;": "cannot stand here. Write each condition as a formula of its own.",
+    "$": "cannot stand here. Give the formula alone, without the words around it.",
+    r"% \%": "is not read. Write 10% as 0.1.",
+}
+
+
+class Cursor:
+    def __init__(self, text: str, vocabulary: Mapping[str, str]) -> None:
+        self.text, self.vocabulary, self.latex = text, vocabulary, is_latex(text)
+        self.spellings = spellings_of(vocabulary, latex=self.latex)
+        tokens = tokenize(text, latex=self.latex)
+        while tokens and tokens[-1].text in ("$", ".", ",", ";"):  # the sentence around it
+            tokens.pop()
+        self.tokens = [*tokens, Token(END, len(text))]
+        self.texts = tuple(token.text for token in self.tokens)
+        self.line = "".join(text if len(text) == 1 else "\0" for text in self.texts)
+        self.index = next(i for i, text in enumerate(self.texts) if text != "$")
+
+    @property
+    def token(self) -> Token:
+        return self.tokens[self.index]
+
+    @property
+    def next(self) -> str:
+        return self.texts[self.index]
+
+    @property
+    def previous(self) -> Token:
+        return self.tokens[self.index - 1 - (self.texts[self.index - 1] == GAP)]
+
+    @property
+    def touches(self) -> bool:
+        """Whether the next token continues a run of letters and digits."""
+        return is_alphanumeric(self.next) and is_alphanumeric(self.texts[self.index - 1])
+
+    def advance(self, count: int = 1) -> Token:
+        token = self.token
+        self.index = min(self.index + count, len(self.tokens) - 1)
+        self.index += self.next == GAP
+        return token
+
+    def take(self, *texts: str) -> bool:
+        if found := self.texts[self.index : self.index + len(texts)] == texts:
+            self.advance(len(texts))
+        return found
+
+    def error(self, problem: str, token: Token | None = None) -> FormulaError:
+        return FormulaError(problem, self.text, (token or self.token).position)
+
+    def unexpected(self) -> FormulaError:
+        if self.next == END:
+            return self.error("The formula ends too early.")
+        for forms, reason in _UNSUPPORTED.items():
+            if self.next in forms.split():
+                return self.error(f"'{self.next}' {reason}")
+        if not self.next.isprintable():
+            return self.error(f"Unexpected character {self.next!r}. Was a backslash an escape?")
+        return self.error(f"Unexpected '{self.next[:60]}'.")
+
+    def run(self, pattern: str) -> str:
+        """The single characters from here on that match a pattern."""
+        found = re.compile(pattern).match(self.line, self.index)
+        return found[0] if found else ""
+
+    def number(self) -> str | None:
+        text = self.run(_NUMBER)
+        tokens = self.tokens[self.index : self.index + len(text)]
+        breaks = (i for i, token in enumerate(tokens) if token.position != self.token.position + i)
+        if not (found := re.match(_NUMBER, text[: next(breaks, None)])):
+            return None
+        if found[2] and found[2][0] in self.vocabulary:
+            raise self.error(f"'{found[0]}' could be one number, or hold {found[2][0]}. Use *.")
+        self.advance(len(found[0]))
+        return found[0]
+
+    def function(self, known: Collection[str]) -> tuple[str, int] | None:
+        """The function named here, as a command or a word, and how many tokens its name takes."""
+        if self.next.startswith("\\"):
+            return (self.next[1:], 1) if self.next[1:] in known else None
+        upright = len(self.next) > 1
+        for word in [self.next] if upright else [self.run(r"\w{1,80}"), self.run(_LETTERS)]:
+            length = 1 if upright else len(word)
+            name = "log" if word == "ln" and word not in known else word
+            if name not in known:
+                continue
+            spelled = self.spellings.match(self.texts, self.index, len(self.texts) - 1)
+            if spelled and spelled.length >= length:
+                called = not self.latex and self.texts[self.index + length] == "("
+                if spelled.length > length or not called:
+                    return None
+            elif word == "ln" and not upright and {"l", "n"} <= set(self.vocabulary):
+                raise self.error("'ln' could be a logarithm or l*n. Write log, or l*n.")
+            return name, length
+        return None
+
+    def symbol(self, *, alone: bool = False) -> str | None:
+        """The declared name that is spelled here; if `alone`, by the next token only."""
+        stop = self.index + 1 if alone else len(self.texts)
+        match = self.spellings.match(self.texts, self.index, min(stop, len(self.texts) - 1))
+        if not match:
+            return None
+        key = self.texts[self.index : self.index + match.length]
+        after = self.texts[self.index + match.length]
+        if after in ("_", "'") or (after == "(" and key in self.spellings.applied and not alone):
+            raise self.unknown()
+        if match.length == 1 and not self.touches and self.run(_LETTERS) in _NOT_PRODUCTS:
+            raise self.unknown()
+        if len(match.readings) > 1:
+            readings = " or ".join(match.readings[:3])
+            raise self.error(f"This could be {readings}. Give them distinct `latex` spellings.")
+        self.advance(match.length)
+        return match.readings[0]
+
+    def unknown(self) -> FormulaError:
+        if self.next in ("O", r"\Theta", r"\Omega") and self.texts[self.index + 1] == "(":
+            return self.error("Asymptotic notation has no exact meaning. Declare a constant.")
+        while self.touches and self.texts[self.index - 1].isalpha():
+            self.index -= 1
+        pattern = r"\\?[^\W\d]\w{0,60}(\{[^{}]{0,60}\}|\([^()]{0,20}\)|'+)?"
+        found = re.compile(pattern).match(self.text, self.token.position)
+        if not found or any(self.next in forms.split() for forms in _UNSUPPORTED):
+            return self.unexpected()
+        hint = suggestion(
+            self.next.lstrip("\\") if self.next[0] == "\\" else found[0], self.vocabulary
+        )
+        return self.error(f"Unknown name '{found[0]}': no symbol has that `latex`. {hint}")
