@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from theorycheck.theory import Setting
 
 SettingArgument = Annotated[
-    str | None, typer.Argument(help="A setting file, or the name of a shipped setting.")
+    str | None, typer.Argument(help="A TOML, JSON, YAML or CSV file, or a shipped name.")
 ]
 SetOption = Annotated[
     list[str] | None,

@@ -2,17 +2,23 @@
 
 from theorycheck.theory.checking import Check, ClauseCheck, check
 from theorycheck.theory.loading import load_theory
+from theorycheck.theory.rows import Checks, Row, RowCheck, check_all, load_settings
 from theorycheck.theory.setting import Setting, load_setting
 from theorycheck.theory.theory import Clause, Symbol, Theory
 
 __all__ = [
     "Check",
+    "Checks",
     "Clause",
     "ClauseCheck",
+    "Row",
+    "RowCheck",
     "Setting",
     "Symbol",
     "Theory",
     "check",
+    "check_all",
     "load_setting",
+    "load_settings",
     "load_theory",
 ]

@@ -1,14 +1,23 @@
 """Files to plain tables, with every number kept as typed."""
 
-import tomllib
+import codecs
+import re
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from theorycheck.errors import InputError, LimitError, suggestion
 from theorycheck.formula import limits
+from theorycheck.theory.formats.common import Document
+from theorycheck.theory.formats.from_toml import parse as parse_toml
 
+__all__ = [
+    "SCHEMA", "is_sheet", "one_of", "parse_toml", "read_document", "read_text", "require_schema",
+    "shown", "table", "text", "texts",
+]  # fmt: skip
+
+_FORMATS = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml"}
 SCHEMA = 1
 """The version of the theory and setting formats. A file without `schema` has version 1."""
 
@@ -21,39 +30,58 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read the file: {error.strerror}.") from None
     if len(content) > limits.FILE_BYTES:
         raise LimitError(f"The file is larger than the limit of {limits.FILE_BYTES:,} bytes.")
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("The file is not UTF-8 text.") from None
+        decoded = content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in decoded:
+        raise InputError("The file holds zero bytes, so it is not UTF-8 text. Save it as UTF-8.")
+    return re.sub(r"\r?\r?\n|\r", "\n", decoded)
 
 
-def parse_toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text, parse_float=Decimal)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"Not valid TOML: {error}.") from None
+def is_sheet(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv")
 
 
-def read_document(path: Path) -> dict[str, Any]:
-    document = parse_toml(read_text(path))
-    if (schema := document.pop("schema", SCHEMA)) != SCHEMA:
-        raise InputError(f"The file has schema {schema}, and this version reads {SCHEMA}. Upgrade.")
+def read_document(path: Path) -> Document:
+    """A file in the format that its name shows, and otherwise in TOML."""
+    content = read_text(path)
+    kind = _FORMATS.get(path.suffix.lower(), "json" if content.lstrip()[:1] == "{" else "toml")
+    document: Document = import_module(f"theorycheck.theory.formats.from_{kind}").parse(content)
+    require_schema(document.pop("schema", SCHEMA))
     return document
+
+
+def require_schema(schema: Any) -> None:
+    if schema not in (SCHEMA, str(SCHEMA)):
+        raise InputError(
+            f"The file has schema {shown(schema)}, and this version reads {SCHEMA}. Upgrade."
+        )
+
+
+def shown(value: Any) -> str:
+    """A value as a message quotes it."""
+    typed = str(value).lower() if isinstance(value, bool) else str(value)
+    return typed if len(typed) <= 60 else typed[:60] + "…"
 
 
 def table(value: Any, keys: Iterable[str] | None = None) -> Mapping[str, Any]:
     """`value`, which must be a table, and have no key but `keys` if those are given."""
     if not isinstance(value, Mapping):
-        raise InputError(f"Expected a table, not {value!r}.")
+        raise InputError(f"Expected a table, not {shown(value)}.")
     known = list(value if keys is None else keys)
     if unknown := sorted(set(value) - set(known), key=str):
-        raise InputError(f"Unknown key '{unknown[0]}'. {suggestion(str(unknown[0]), known)}")
+        raise InputError(
+            f"Unknown key '{shown(unknown[0])}'. {suggestion(shown(unknown[0]), known)}"
+        )
     return value
 
 
 def text(value: Any) -> str:
     if not isinstance(value, str):
-        raise InputError(f"Expected text in quotes, not {value}.")
+        raise InputError(f"Expected text in quotes, not {shown(value)}.")
     return value
 
 
@@ -64,5 +92,5 @@ def texts(value: Any) -> tuple[str, ...]:
 
 def one_of(value: Any, choices: Iterable[str]) -> Any:
     if value not in (known := list(choices)):
-        raise InputError(f"'{value}' is not a choice. {suggestion(str(value), known)}")
+        raise InputError(f"'{shown(value)}' is not a choice. {suggestion(shown(value), known)}")
     return value

@@ -3,10 +3,12 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,9 @@ from theorycheck.formula import limits, rigorous
 from theorycheck.formula.printing import short_number, to_text
 from theorycheck.formula.tree import Comparison, Expr, F, Name, names, number, substitute
 from theorycheck.theory import catalog, documents
-from theorycheck.theory.loading import in_dependency_order, load_theory
+from theorycheck.theory.formats import from_csv
+from theorycheck.theory.formats.common import Document
+from theorycheck.theory.loading import RESERVED, in_dependency_order, load_theory
 from theorycheck.theory.theory import Clause, Theory
 from theorycheck.theory.values import read_option, read_value, summarize
 from theorycheck.verdict import Outcome
@@ -33,22 +37,26 @@ class Setting:
 
     def with_values(self, changes: Mapping[str, Any]) -> "Setting":
         """This setting with some keys changed. None leaves a key open."""
+        return self._with_entries(changes, {})
+
+    def _with_entries(self, changes: Mapping[str, Any], lines: Mapping[str, int]) -> "Setting":
         stated, options = dict(self.stated), dict(self.stated_options)
         theory = self.theory
-        settable = [name for name, symbol in theory.symbols.items() if not symbol.statistic]
-        for key, value in changes.items():
-            if key not in settable and key not in theory.options:
-                raise _unknown_key(key, value, [*settable, *theory.options], theory)
-            with located(key):
-                if value is None:
-                    (options if key in theory.options else stated).pop(key, None)
-                elif key in theory.options:
-                    options[key] = read_option(value, theory.options[key])
-                else:
-                    stated[key] = read_value(value, theory.spellings)
-        return replace(
-            self, stated=stated, stated_options=options, inferred=self.inferred - set(changes)
-        )
+        keys: dict[str, str] = {}
+        for typed, value in changes.items():
+            with located(f"line {lines[typed]}") if typed in lines else nullcontext():
+                key = _settable(theory, str(typed), value)
+                if keys.setdefault(key, typed) != typed:
+                    raise InputError(f"'{keys[key]}' and '{typed}' both set {key}. Keep one.")
+                with located(typed):
+                    if value is None:
+                        (options if key in theory.options else stated).pop(key, None)
+                    elif key in theory.options:
+                        options[key] = read_option(value, theory.options[key])
+                    else:
+                        stated[key] = read_value(value, theory.spellings, norms=theory.norms)
+        inferred = self.inferred - set(keys)
+        return replace(self, stated=stated, stated_options=options, inferred=inferred)
 
     @cached_property
     def options(self) -> Mapping[str, Any]:
@@ -67,11 +75,14 @@ class Setting:
             elif symbol.default:
                 known[name] = symbol.default
         known |= self._sizes()
-        known |= {name: self.theory.expand(expr) for name, expr in self.stated.items()}
+        written, filled = limits.Budget(), limits.Budget()
+        for name, expr in self.stated.items():
+            known[name] = substitute(expr, self.theory.written_out)
+            written.spend(known[name])
         resolved: dict[str, Expr] = {}
         for name, expr in in_dependency_order(known).items():
             resolved[name] = substitute(expr, resolved)
-            limits.require_size(resolved[name])
+            filled.spend(resolved[name])
         return {name: resolved[name] for name in self.theory.symbols if name in resolved}
 
     def _sizes(self) -> dict[str, Expr]:
@@ -81,7 +92,7 @@ class Setting:
             if option.size and self.options[name]
         }
 
-    @property
+    @cached_property
     def open(self) -> tuple[str, ...]:
         """The symbols with no value, other than those known through `at_most`."""
         symbols = self.theory.symbols.values()
@@ -89,10 +100,17 @@ class Setting:
 
     def resolve(self, formula: F) -> F:
         """The formula with definitions and values written in."""
-        return substitute(self.theory.expand(formula), self.values)
+        resolved = substitute(self.theory.expand(formula), self.values)
+        limits.require_size(resolved)
+        return resolved
 
     def validated(self) -> "Setting":
         """This setting, unless its values break a domain or a constraint of the theory."""
+        return self._validated
+
+    @cached_property
+    def _validated(self) -> "Setting":
+        budget = limits.Budget()
         for name, expr in self.values.items():
             if not names(expr):
                 with located(name):
@@ -104,8 +122,8 @@ class Setting:
             for name, size in self._sizes().items()
         ]
         for clause in (*self.theory.domain, *sizes, *self.theory.constraints):
-            condition = self.resolve(clause.condition)
             with located(clause.id):
+                budget.spend(condition := self.resolve(clause.condition))
                 broken = not names(condition) and rigorous.decide(condition) is Outcome.FAILS
             if broken:
                 raise self._breach(clause)
@@ -113,7 +131,7 @@ class Setting:
 
     def _breach(self, clause: Clause) -> InputError:
         used = names(self.theory.expand(clause.condition))
-        given = ", ".join(f"{name} = {to_text(self.values[name])[:60]}" for name in used)
+        given = ", ".join(f"{name} = {to_text(self.values[name])[:60]}" for name in used[:20])
         need = clause.text
         if not isinstance(clause.condition, Comparison):
             (value,) = clause.condition.parts
@@ -124,7 +142,8 @@ class Setting:
         )
 
     def require(self, needed: Iterable[str]) -> None:
-        if missing := [name for name in needed if name in self.open]:
+        unset = set(self.open)
+        if missing := [name for name in needed if name in unset]:
             raise InputError(
                 f"No value for {', '.join(missing)}. Give each with --set NAME=VALUE, "
                 "or let `theorycheck solve` choose them."
@@ -163,10 +182,16 @@ class Setting:
         return hashlib.sha256(json.dumps(self.to_json(), sort_keys=True).encode()).hexdigest()
 
 
-def _unknown_key(key: str, value: Any, known: list[str], theory: Theory) -> InputError:
+def _settable(theory: Theory, typed: str, value: Any = None) -> str:
+    """The name of the symbol or option that a key sets."""
+    key = theory.key(typed)
+    if key in theory.options or (key in theory.symbols and not theory.symbols[key].statistic):
+        return key
+    entry = documents.shown(typed) + ("" if value is None else f" = {documents.shown(value)}")
     if key in theory.spellings:
-        return InputError(f"{key} = {value}: the theory derives '{key}', so it cannot be set.")
-    return InputError(f"{key} = {value}: unknown key. {suggestion(str(key), known)}")
+        raise InputError(f"{entry}: the theory derives '{key}', so it cannot be set.")
+    known = [*(name for name, s in theory.symbols.items() if not s.statistic), *theory.options]
+    raise InputError(f"{entry}: unknown key. {suggestion(documents.shown(typed), known)}")
 
 
 def _plain(value: Any) -> Any:
@@ -210,6 +235,8 @@ def load_setting(
         path = catalog.locate("setting", source)
         chosen = None if theory is None else load_theory(theory)
         with located(str(source)):
+            if documents.is_sheet(path):
+                return _only_row(path, chosen, overrides or {})
             setting = _from_table(path.stem, documents.read_document(path), chosen, path.parent)
     else:
         setting = _from_table("custom", source or {}, theory, None)
@@ -220,8 +247,57 @@ def _from_table(
     name: str, entries: Mapping[str, Any], theory: Theory | str | Path | None, beside: Path | None
 ) -> Setting:
     values = dict(entries)
-    named = documents.text(values.pop("theory", catalog.DEFAULT_THEORY))
-    inferred = frozenset(documents.texts(values.pop("inferred", [])))
+    documents.require_schema(values.pop("schema", documents.SCHEMA))
+    with located("theory"):
+        named = documents.text(values.pop("theory", catalog.DEFAULT_THEORY))
+    with located("inferred"):
+        inferred = documents.texts(values.pop("inferred", []))
     values.pop("about", None)
     chosen = load_theory(named, beside=beside) if theory is None else load_theory(theory)
-    return replace(Setting(name, chosen).with_values(values), inferred=inferred)
+    lines = entries.lines if isinstance(entries, Document) else {}
+    setting = Setting(name, chosen)._with_entries(values, lines)
+    return replace(setting, inferred=frozenset(map(chosen.key, inferred)))
+
+
+def settings_in_sheet(
+    path: Path, theory: Theory | str | Path | None, overrides: Mapping[str, Any]
+) -> Iterator[tuple[str, int, Setting | InputError]]:
+    """Each row's name, line and setting, or the error that the row has."""
+    sheet = from_csv.parse(documents.read_text(path))
+    given = None if theory is None else load_theory(theory)
+    theory_named = cache(lambda name: given or load_theory(name, beside=path.parent))
+    if given or "theory" not in sheet.columns:  # a slip common to all rows is said once
+        common = theory_named(catalog.DEFAULT_THEORY)
+        with located(f"line {sheet.header_line}"):
+            for column in sheet.columns:
+                if column not in ("", "name", *RESERVED):
+                    _settable(common, column)
+        Setting(path.stem, common).with_values(overrides)
+    for line, cells in sheet.rows:
+        name = f"{path.stem}:{line}"
+        try:
+            entries: dict[str, Any] = sheet.entries(cells)
+            chosen = theory_named(entries.get("theory", catalog.DEFAULT_THEORY))
+            if "name" not in chosen.symbols and "name" not in chosen.options:
+                name = entries.pop("name", name)
+            entries["inferred"] = entries.get("inferred", "").replace(",", " ").split()
+            yield (
+                name,
+                line,
+                _from_table(name, entries, chosen, None).with_values(overrides).validated(),
+            )
+        except InputError as error:
+            yield name, line, error
+
+
+def _only_row(path: Path, theory: Theory | None, overrides: Mapping[str, Any]) -> Setting:
+    (_, line, found), *others = islice(settings_in_sheet(path, theory, overrides), 2)
+    if others:
+        raise InputError(
+            "The file holds several settings, and one is needed here. `theorycheck check` takes "
+            "them all, as does `load_settings`; for anything else, give one row's values."
+        )
+    if isinstance(found, InputError):
+        with located(f"line {line}"):
+            raise found
+    return found

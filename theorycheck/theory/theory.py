@@ -1,14 +1,17 @@
 """A theory: symbols, what they must satisfy to make sense, and the assumptions made of them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from theorycheck.errors import InputError
 from theorycheck.formula import limits
 from theorycheck.formula.monotone import Span
+from theorycheck.formula.parse import is_typeset, parse_expression
 from theorycheck.formula.printing import to_latex, to_text
-from theorycheck.formula.tree import Condition, Expr, F, Formula, names, substitute
+from theorycheck.formula.tree import Call, Condition, Expr, F, Formula, Name, names, substitute
 
 if TYPE_CHECKING:
     import sympy
@@ -94,9 +97,10 @@ class Theory:
     def written_out(self) -> Mapping[str, Expr]:
         """Each definition in terms of symbols alone."""
         result: dict[str, Expr] = {}
+        budget = limits.Budget()
         for name, expr in self.definitions.items():
             result[name] = substitute(expr, result)
-            limits.require_size(result[name])
+            budget.spend(result[name])
         return result
 
     def expand(self, formula: F) -> F:
@@ -109,7 +113,25 @@ class Theory:
     def spans(self) -> Mapping[str, Span]:
         return {name: symbol.span for name, symbol in self.symbols.items()}
 
-    @property
+    @cached_property
+    def norms(self) -> frozenset[str]:
+        """The symbols that cannot be negative, for which ‖x‖ is x."""
+        return frozenset(name for name, span in self.spans.items() if span.low >= 0)
+
+    def key(self, typed: str) -> str:
+        """The name for a key typed as `μ`, `‖μ‖` or `\\mu`. Any other key is returned as it is."""
+        if typed in self.spellings or typed in self.options or not is_typeset(typed):
+            return typed
+        vocabulary = {**dict.fromkeys(self.options, ""), **self.spellings}
+        with suppress(InputError):
+            match parse_expression(typed, vocabulary, norms=self.norms):
+                case Name(name):
+                    return name
+                case Call("abs", (Name(name),)) if name in self.norms:
+                    return name
+        return typed
+
+    @cached_property
     def constants(self) -> tuple[str, ...]:
         return tuple(name for name, symbol in self.symbols.items() if symbol.type == "constant")
 

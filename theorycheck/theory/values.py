@@ -1,42 +1,53 @@
 """One typed value, from a file, the command line or Python, to its exact meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
-from theorycheck.errors import InputError
-from theorycheck.formula import rigorous
+from theorycheck.errors import FormulaError, InputError
+from theorycheck.formula import limits, rigorous
 from theorycheck.formula.parse import Vocabulary, parse_expression
 from theorycheck.formula.printing import to_text
 from theorycheck.formula.tree import Expr, number
 from theorycheck.theory import documents
+from theorycheck.theory.formats.common import number_hint
 from theorycheck.theory.theory import Option, Statistic
 
 Spectrum = tuple[tuple[Fraction, int], ...]
 """A diagonal matrix, as blocks of (value, count)."""
 
 
-def read_value(value: Any, vocabulary: Vocabulary) -> Expr:
+def read_value(value: Any, vocabulary: Vocabulary, *, norms: Container[str] = ()) -> Expr:
     """A number or a formula. A float stands for its shortest decimal, as it was typed."""
     if isinstance(value, Expr):
         return value
     if isinstance(value, bool) or not isinstance(value, str | Decimal | Real):
-        raise InputError(f"Expected a number or a formula in quotes, not {value!r}.")
+        raise InputError(f"Expected a number or a formula in quotes, not {documents.shown(value)}.")
     if isinstance(value, Fraction):
         return number(value)
     if isinstance(value, Integral):
+        limits.require_digits(int(value).bit_length() * 3 // 10)
         value = Decimal(int(value))
     if not isinstance(value, str) and not Decimal(str(value)).is_finite():
         raise InputError(f"Expected a finite number, not {value}.")
-    return parse_expression(value if isinstance(value, str) else str(value).lower(), vocabulary)
+    typed = value if isinstance(value, str) else str(value).lower()
+    try:
+        return parse_expression(typed, vocabulary, norms=norms)
+    except FormulaError:
+        if hint := number_hint(typed):
+            raise InputError(
+                f"'{documents.shown(typed)}' is not read as a number. {hint}"
+            ) from None
+        raise
 
 
 def read_option(value: Any, option: Option) -> Any:
     match option.type:
         case "choice":
-            return documents.one_of(value, option.choices)
+            return documents.one_of(str(value).strip(), option.choices)
         case "integer":
             return _whole(value, least=0)
         case "number":
@@ -48,7 +59,7 @@ def read_option(value: Any, option: Option) -> Any:
 def _rational(value: Any) -> Fraction:
     expr = read_value(value, {})
     if (exact := rigorous.exact(expr)) is None:
-        raise InputError(f"Expected a decimal or a fraction, not {to_text(expr)}.")
+        raise InputError(f"Expected a decimal or a fraction, not {to_text(expr)[:60]}.")
     return exact
 
 
@@ -68,12 +79,17 @@ def _spectrum(value: Any) -> Spectrum:
     def is_list(item: Any) -> bool:
         return isinstance(item, Sequence) and not isinstance(item, str)
 
-    blocks = documents.parse_toml(f"value = {value}")["value"] if isinstance(value, str) else value
+    blocks = value
+    if isinstance(value, str):
+        with suppress(InputError):
+            blocks = documents.parse_toml(f"value = {value}")["value"]
     if not (is_list(blocks) and blocks and all(is_list(b) and len(b) == 2 for b in blocks)):
         raise InputError("Expected [value, count] blocks, such as [[2, 4], [1, 3996]].")
     spectrum = tuple((_rational(size), _whole(count, least=1)) for size, count in blocks)
     if min(spectrum)[0] < 0:
-        raise InputError(f"A block's value is {min(spectrum)[0]}, and cannot be negative.")
+        raise InputError(
+            f"A block's value is {to_text(number(min(spectrum)[0]))[:60]}, and cannot be negative."
+        )
     return spectrum
 
 

@@ -1,0 +1,104 @@
+"""The entries of a theory's [symbols] and [options] tables."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, get_args
+
+from theorycheck.errors import InputError, located
+from theorycheck.formula.monotone import Span, pinned, span
+from theorycheck.formula.parse import Vocabulary
+from theorycheck.formula.tree import Comparison, Condition, IsInteger, Name, names, number
+from theorycheck.theory.clauses import read_conditions
+from theorycheck.theory.documents import one_of, shown, table, text, texts
+from theorycheck.theory.theory import Option, OptionType, Statistic, Symbol, SymbolType
+from theorycheck.theory.values import read_option, read_value
+
+_SYMBOL_KEYS = ("type", "about", "latex", "where", "default", "at_most", "caveat")
+_STATISTIC_KEYS = ("of", "statistic", "first")
+
+
+def declare_option(name: str, entry: Any, symbols: Mapping[str, Any]) -> Option:
+    with located(f"options.{name}"):
+        table(entry, ("type", "about", "default", "choices", "size"))
+        kind = one_of(
+            entry.get("type", "choice" if "choices" in entry else "number"), get_args(OptionType)
+        )
+        option = Option(
+            name,
+            kind,
+            text(entry.get("about", "")),
+            choices=texts(entry.get("choices", [])),
+            size=one_of(entry.get("size"), symbols) if kind == "spectrum" else "",
+        )
+        if "default" in entry:
+            return replace(option, default=read_option(entry["default"], option))
+        return option
+
+
+def declare_symbol(
+    name: str, entry: Any, spellings: Vocabulary, options: Mapping[str, Option]
+) -> Symbol:
+    with located(f"symbols.{name}"):
+        table(entry, _SYMBOL_KEYS + _STATISTIC_KEYS)
+        kind = one_of(entry.get("type", "positive"), get_args(SymbolType))
+        _require_one_source(entry, kind)
+        domain = [c for t in texts(entry.get("where", [])) for c in read_conditions(t, spellings)]
+        lows, highs = (list(_bounds(name, domain, lower=lower)) for lower in (True, False))
+        high = min((bound.high for bound in highs), default=math.inf)
+        if kind != "real" and not lows and high > 0:
+            domain.insert(0, Comparison(">", (Name(name), number(0))))
+            lows = [Span(0, 0, True)]
+        low = max((bound.low for bound in lows), default=-math.inf)
+        stated = Span.around(low, high, any(bound.positive for bound in lows))
+        if kind == "integer":
+            domain.insert(0, IsInteger((Name(name),)))
+            stated = replace(stated, low=1) if stated.positive else stated
+        return Symbol(
+            name,
+            kind,
+            text(entry.get("about", "")),
+            spellings[name],
+            tuple(domain),
+            stated,
+            default=read_value(entry["default"], {}) if "default" in entry else None,
+            at_most=read_value(entry["at_most"], spellings) if "at_most" in entry else None,
+            caveat=text(entry.get("caveat", "")),
+            statistic=_statistic(entry, options) if "of" in entry else None,
+        )
+
+
+def _bounds(name: str, domain: list[Condition], *, lower: bool) -> Iterator[Span]:
+    """The numbers that bound the bare symbol on one side; `positive` if that makes it so."""
+    for condition in domain:
+        if isinstance(condition, Comparison):
+            sides = (condition.larger, condition.smaller)[:: 1 if lower else -1]
+            for bare, bound in (sides, sides[::-1]) if condition.operator == "==" else (sides,):
+                if bare == Name(name) and not names(bound):
+                    found = span(*pinned(bound, {}))
+                    yield (
+                        replace(found, positive=True)
+                        if condition.strict and found.low >= 0
+                        else found
+                    )
+
+
+def _require_one_source(entry: Mapping[str, Any], kind: str) -> None:
+    sources = [key for key in ("default", "at_most", "of") if key in entry]
+    if sources[1:]:
+        raise InputError(f"Give either {sources[0]} or {sources[1]}, not both.")
+    if kind == "constant" and sources not in ([], ["default"]):
+        raise InputError(f"A constant is chosen, so it cannot have `{sources[0]}`.")
+    if "of" not in entry and {"statistic", "first"} & set(entry):
+        raise InputError("Say with `of` which spectrum the statistic is taken from.")
+
+
+def _statistic(entry: Mapping[str, Any], options: Mapping[str, Option]) -> Statistic:
+    first = entry.get("first")
+    if first is not None and (type(first) is not int or first < 1):
+        raise InputError(f"first = {shown(first)} must be a whole number, 1 or more.")
+    return Statistic(
+        one_of(entry["of"], (name for name, o in options.items() if o.type == "spectrum")),
+        one_of(entry.get("statistic"), ("mean", "max", "min")),
+        first,
+    )

@@ -1,0 +1,100 @@
+"""CSV as spreadsheets save it: a header of keys, then one setting a row.
+
+The header shows the delimiter. The decimal mark is a point, unless the file's own numbers show that
+it is a comma; a number such as 4,000 that could be read both ways is refused.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from theorycheck.errors import InputError, LimitError
+from theorycheck.formula import limits
+from theorycheck.theory.formats.common import duplicate
+
+_DELIMITERS = ",;\t"
+_FRACTIONAL = re.compile(r"[+-]?[0-9]++([.,])[0-9]++([eE][+-]?[0-9]++)?")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    header_line: int
+    columns: tuple[str, ...]
+    rows: tuple[tuple[int, list[str]], ...]
+    """Each row's line and cells."""
+    decimal_marks: frozenset[str]
+
+    def entries(self, cells: list[str]) -> dict[str, str]:
+        """A row's cells that are not empty, by column."""
+        named = max(index for index, column in enumerate(self.columns, 1) if column)
+        if len(cells) < named or any(cells[named:]):
+            raise InputError(
+                f"The row has {len(cells)} cells, and the header {named}. "
+                "Leave a cell empty for an open value, and quote one that holds a delimiter."
+            )
+        entries = {}
+        for column, cell in zip(self.columns, cells, strict=False):
+            if cell and not column:
+                raise InputError(f"'{cell[:60]}' stands in a column with no name.")
+            if cell:
+                entries[column] = self._number(column, cell)
+        return entries
+
+    def _number(self, column: str, cell: str) -> str:
+        if not (found := _FRACTIONAL.fullmatch(cell)) or column in ("name", "about"):
+            return cell
+        if _GROUPED.fullmatch(cell) and self.decimal_marks != {found[1]}:
+            whole = cell.replace(found[1], "")
+            raise InputError(
+                f"{column}: '{cell}' could be a decimal or {whole}. Write {whole}, or {cell}0."
+            )
+        return cell.replace(",", ".")
+
+
+def parse(text: str) -> Sheet:
+    # Blanking a line keeps the numbers of those after it.
+    declared = re.match(r'"?sep=(.)"?\n', text)
+    text = "\n" + text[declared.end() :] if declared else text
+    text = re.sub(r"\A(?:[ \t]*+(?:#.*+)?\n)++", lambda found: "\n" * found[0].count("\n"), text)
+    first = text.lstrip("\n").partition("\n")[0]
+    delimiter = declared[1] if declared else max(_DELIMITERS, key=first.count)
+    if delimiter not in _DELIMITERS + "|":
+        raise InputError("line 1: Separate the cells with commas, semicolons or tabs.")
+    records = list(_records(text, delimiter))
+    if len(records) < 2:
+        raise InputError("Expected a header of keys, and a row for each setting.")
+    (line, columns), *rows = records
+    if not columns[0] and "name" not in columns:
+        columns[0] = "name"  # a data frame's index
+    seen = set()
+    for column in filter(None, columns):
+        if column in seen:
+            raise duplicate(column, line)
+        seen.add(column)
+    marks = {
+        found[1]
+        for _, cells in rows
+        for cell in cells
+        if (found := _FRACTIONAL.fullmatch(cell)) and not _GROUPED.fullmatch(cell)
+    }
+    if delimiter == ",":
+        marks = marks or {"."}
+    return Sheet(line, tuple(columns), tuple(rows), frozenset(marks))
+
+
+def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line, count = 1, 0
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells) and not (cells[0].startswith("#") and not any(cells[1:])):
+                if (count := count + 1) > limits.ROWS + 1:
+                    raise LimitError(f"The file has more rows than the limit of {limits.ROWS:,}.")
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line}: Not valid CSV: {error}. Check its quotes.") from None

@@ -1,0 +1,84 @@
+"""A clause at a setting, with only open constants left in it.
+
+A bounded symbol has no value: it lies somewhere below its `at_most`. So a clause that holds one is
+read twice: a strong reading that establishes it, and a weak one whose failure refutes it.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from theorycheck.formula.monotone import direction, pinned, span
+from theorycheck.formula.printing import short_number
+from theorycheck.formula.tree import Call, Condition, Expr, names, number, substitute
+from theorycheck.theory.ranges import Range
+from theorycheck.theory.setting import Setting
+from theorycheck.theory.theory import Clause, Symbol
+
+Measured = Mapping[str, tuple[float, float]]
+"""Lower and upper bounds, found on drawn data, for symbols otherwise known through `at_most`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """`strong` implies the clause, and the clause implies `weak`. Either may be missing."""
+
+    id: str
+    strong: Condition | None
+    weak: Condition | None
+    note: str = ""
+
+    @cached_property
+    def constants(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(n for c in (self.strong, self.weak) if c for n in names(c)))
+
+
+def read_clause(setting: Setting, clause: Clause, measured: Measured) -> Reading:
+    theory = setting.theory
+    condition = setting.resolve(clause.condition)
+    bounded = [theory.symbols[name] for name in names(condition) if theory.symbols[name].at_most]
+    if not bounded:
+        return Reading(clause.id, condition, condition)
+    shape, known = pinned(condition, theory.spans)
+    lows: dict[str, Expr] = {}
+    highs, notes = {}, []
+    for symbol in bounded:
+        low, high, note = _ends(setting, symbol, measured)
+        if not high or direction(shape, symbol.name, known) != -1:
+            reason = f"{symbol.name} is not stated, and its upper bound cannot settle this."
+            return Reading(clause.id, None, None, reason)
+        highs[symbol.name] = high
+        lows |= {symbol.name: low} if low else {}
+        notes.append(note)
+    weak = substitute(condition, lows) if len(lows) == len(bounded) else None
+    return Reading(clause.id, substitute(condition, highs), weak, " ".join(notes))
+
+
+def _ends(
+    setting: Setting, symbol: Symbol, measured: Measured
+) -> tuple[Expr | None, Expr | None, str]:
+    """Bounds on a symbol, kept inside its span: a clause is known to be monotone only there."""
+    assert symbol.at_most
+    inside = Range.of(symbol.span, "")
+    ends = measured.get(symbol.name)
+    if ends and all(map(math.isfinite, ends)) and ends[0] <= ends[1]:
+        lowest, high = (number(Fraction(end)) for end in ends)
+        low = lowest if lowest in inside else None
+        between = " and ".join(map(short_number, ends))
+        note = f"On the drawn data {symbol.name} lies between {between}."
+    else:
+        low, high = None, setting.resolve(symbol.at_most)
+        note = (
+            f"Uses an upper bound on {symbol.name}, which can establish the clause but never "
+            f"refute it. {symbol.caveat}".strip()
+        )
+    if not set(names(high)) <= set(setting.theory.constants):
+        return low, None, note
+    reach = span(*pinned(high, setting.theory.spans))
+    if reach.low < symbol.span.low or (symbol.span.positive and not reach.positive):
+        return low, None, note
+    if inside.high and reach.high > symbol.span.high:
+        high = Call("min", (high, inside.high.value))
+    return low, high, note
