@@ -16,8 +16,10 @@ FILES = {
     "a.json": '{"schema": 1, "n": "20", "\\u03b2": 1E-1, "mu": 1000.0,\n'
     '"sigma": [[2, 4], [0.5, 6]], "attack": "clean-label", "C": null, "about": "one\\ntwo"}',
     "a.YML": "---\nn: 20\nbeta: .1\nμ: 1e3\n"
-    "sigma:\n- [2, 4]\n- [5e-1, 6]\nattack: clean-label\nC:\n",
+    "sigma:\n- [2, 4]\n- [5e-1, 6]\nattack: clean-label\nC: ~\n",
     "a.csv": 'n,beta,μ,sigma,attack,C\n20,0.1,1000,"[[2, 4], [0.5, 6]]",clean-label,\n',
+    "c.tsv": "Runs of May\t\t\n\n# a remark, too\nN\tBETA\tMU\tSIGMA\tATTACK\tNotes\t_loss\n"
+    "20\t0.1\t1000\t[[2, 4], [0.5, 6]]\tclean-label\tslow\t0.3\n\t\t\n",
     "b.csv": "sep=;\n\nn; beta; mu; sigma; attack;\n"
     "20; 0,1; 1000; [[2, 4], [0.5, 6]]; clean-label;",
 }
@@ -79,6 +81,8 @@ def test_numbers_are_exact(load, name, template, typed):
         ("json", r'"alpha": "\beta"', "double the backslash"),
         ("json", r'"alpha": "2\times 3"', r"\times starts an escape"),
         ("yaml", "n: 4", "'n' is given twice"),
+        ("yaml", "steps:", "no value"),
+        ("yaml", "T: N/A", "leave it open"),
         ("yaml", "T: 010", "octal"),
         ("yaml", "T: 0x10", "operator is missing"),
         ("yaml", "T: yes", "Unknown name 'yes'"),
@@ -99,6 +103,18 @@ def test_a_slip_is_named_with_its_line(load, name, second_line, cause):
     content = text.format(second_line).encode("latin-1" if cause == "UTF-8" else "utf-8")
     with pytest.raises(InputError, match=f"line 2: .*{re.escape(cause)}"):
         load(f"a.{name}", content)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_what_pasting_adds_is_ignored(load, name):
+    pasted = "```text\n" + FILES[name].replace(" ", "\u00a0") + "\n```\n"
+    assert load(name, pasted).to_json() == CLEAN
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_an_empty_file_is_not_a_setting(load, name):
+    with pytest.raises(InputError, match="empty"):
+        load(name, "\n")
 
 
 def test_two_spellings_of_one_key_are_a_duplicate(load):

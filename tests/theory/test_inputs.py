@@ -18,7 +18,9 @@ def run(cli, tmp_path):
         text = f"name = {json.dumps(name)}\n[symbols]\n{symbols}[assumptions]\nA = '{formula}'"
         (theory := tmp_path / "theory.toml").write_text(text, encoding="utf-8")
         entries = "".join(f"{key} = {value}\n" for key, value in values.items())
-        (setting := tmp_path / "setting.toml").write_text(entries, encoding="utf-8")
+        (setting := tmp_path / "setting.toml").write_text(
+            entries or "# no values", encoding="utf-8"
+        )
         return cli("check", setting, "--theory", theory, *flags)
 
     return checked

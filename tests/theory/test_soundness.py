@@ -123,6 +123,11 @@ def test_a_setting_changed_after_loading_is_validated_again():
         check(load_setting("fig4a").with_values({"R": 8}))
 
 
+def test_a_domain_that_cannot_be_decided_is_not_assumed():
+    with pytest.raises(InputError, match="too close to call"):
+        load_setting({"T": "sqrt(2)*10^9000"})
+
+
 def test_a_missing_value_is_named_by_holds_together():
     setting = load_setting({"n": 20})
     with pytest.raises(InputError, match="No value for alpha"):

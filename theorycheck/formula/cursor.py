@@ -13,9 +13,9 @@ _NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _LETTERS = "[A-Za-z]{1,80}"
 _NOT_PRODUCTS = (*GREEK, "sin", "cos", "tan", "tanh", "det", "poly", "polylog", "lg", "and", "or")
 _UNSUPPORTED = {
-    r"\ll \gg ≪ ≫ \approx ≈ \sim ∼ \asymp ≍ \simeq": "has no exact meaning. Declare a constant.",
+    r"\ll \gg ≪ ≫ \approx ≈ \sim ~ ∼ \asymp ≍ \simeq": "has no exact meaning. Declare a constant.",
     r"\ne \neq ≠ \pm ± \mp": "stands for two cases. Write the one that you mean.",
-    r"\quad \qquad \\ , ;": "cannot stand here. Write each condition as a formula of its own.",
+    r"\quad \qquad \\ , ; &": "cannot stand here. Write each condition as a formula of its own.",
     "$": "cannot stand here. Give the formula alone, without the words around it.",
     r"% \%": "is not read. Write 10% as 0.1.",
 }
@@ -64,12 +64,16 @@ class Cursor:
     def error(self, problem: str, token: Token | None = None) -> FormulaError:
         return FormulaError(problem, self.text, (token or self.token).position)
 
+    @property
+    def unsupported(self) -> str:
+        """Why the next token is never read, if it is one that people try."""
+        return next((why for forms, why in _UNSUPPORTED.items() if self.next in forms.split()), "")
+
     def unexpected(self) -> FormulaError:
         if self.next == END:
             return self.error("The formula ends too early.")
-        for forms, reason in _UNSUPPORTED.items():
-            if self.next in forms.split():
-                return self.error(f"'{self.next}' {reason}")
+        if self.unsupported:
+            return self.error(f"'{self.next}' {self.unsupported}")
         if not self.next.isprintable():
             return self.error(f"Unexpected character {self.next!r}. Was a backslash an escape?")
         return self.error(f"Unexpected '{self.next[:60]}'.")
@@ -135,7 +139,7 @@ class Cursor:
             self.index -= 1
         pattern = r"\\?[^\W\d]\w{0,60}(\{[^{}]{0,60}\}|\([^()]{0,20}\)|'+)?"
         found = re.compile(pattern).match(self.text, self.token.position)
-        if not found or any(self.next in forms.split() for forms in _UNSUPPORTED):
+        if not found or self.unsupported:
             return self.unexpected()
         hint = suggestion(
             self.next.lstrip("\\") if self.next[0] == "\\" else found[0], self.vocabulary

@@ -69,7 +69,9 @@ _FONTS = {
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 _LEXEME = re.compile(
     r"""
-    (?P<space> [ \t\r\n~&] | \\[ ,;:!] | \\(?:displaystyle|textstyle|limits)(?![A-Za-z]) )
+    (?P<space> [ \t\r\n] | \\[ ,;:!] | \\(?:displaystyle|textstyle|limits)(?![A-Za-z])
+        | & (?= \s* (?: [<>=≤≥] | \\[lg]e | \\gtrsim ) )  # an alignment mark, and not an "and"
+    )
     | \\(?P<size> left | right | [bB]igg?[lr]? )(?![A-Za-z])
     | (?: \\(?:text(?:rm|it|up|sf|normal)?|math(?:rm|it|sf)|mbox|operatorname)\s*\{ | \{\\rm\b )
       (?P<word> (?:[^{}\\]|\\_){1,200} ) \}
@@ -89,7 +91,7 @@ def is_alphanumeric(text: str) -> bool:
 
 
 def tokenize(text: str, *, latex: bool) -> list[Token]:
-    tokens = _tidied(_scripted(text), latex)
+    tokens = _tidied((t for t in _scripted(text) if t.text != "~" or not latex), latex)
     spaced = tokens[:1]
     for before, token in pairwise(tokens):
         apart = before.braced or token.braced or token.position != before.position + 1

@@ -110,12 +110,12 @@ class _Translator(Cursor):
     def starts_factor(self) -> bool:
         if self.next in ("|", "‖"):
             return self.token.side > 0 or not (self.token.side or self.in_bars)
-        return self.next not in (END, *_OPERATORS, *_BRACKETS.values())
+        return self.next not in (END, *_OPERATORS, *_BRACKETS.values()) and not self.unsupported
 
     def require_plain_product(self, operator: str) -> None:
         """Refuse two factors side by side unless that can only be their product."""
         before, following = self.previous, "".join(self.texts[self.index : self.index + 40])
-        if self.next in ("$", ";", r"\quad", r"\qquad", r"\\", "%", r"\%", "_", "'"):
+        if self.next in ("_", "'"):
             raise self.unexpected()
         if operator == "/":
             raise self.error("a/bc could be a/(bc) or (a/b)c. Add brackets.")

@@ -13,8 +13,8 @@ from theorycheck.theory.formats.common import Document
 from theorycheck.theory.formats.from_toml import parse as parse_toml
 
 __all__ = [
-    "SCHEMA", "is_sheet", "one_of", "parse_toml", "read_document", "read_text", "require_schema",
-    "shown", "table", "text", "texts",
+    "SCHEMA", "is_sheet", "one_of", "parse_toml", "read_document", "read_text", "read_typed",
+    "require_schema", "shown", "table", "text", "texts",
 ]  # fmt: skip
 
 _FORMATS = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml"}
@@ -41,13 +41,23 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r?\r?\n|\r", "\n", decoded)
 
 
+def read_typed(path: Path) -> str:
+    """A file's text without what pasting adds: no-break spaces, and a Markdown fence around it."""
+    content = re.sub("[\u00a0\u2000-\u200a\u202f]", " ", read_text(path))
+    if content.lstrip().startswith("```") and content.rstrip().endswith("\n```"):
+        content = re.sub("```.*", "", content.rstrip().removesuffix("```"), count=1)
+    if not content.strip():
+        raise InputError("The file is empty.")
+    return content
+
+
 def is_sheet(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv")
 
 
 def read_document(path: Path) -> Document:
     """A file in the format that its name shows, and otherwise in TOML."""
-    content = read_text(path)
+    content = read_typed(path)
     kind = _FORMATS.get(path.suffix.lower(), "json" if content.lstrip()[:1] == "{" else "toml")
     document: Document = import_module(f"theorycheck.theory.formats.from_{kind}").parse(content)
     require_schema(document.pop("schema", SCHEMA))

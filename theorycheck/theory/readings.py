@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from theorycheck.errors import InputError
 from theorycheck.formula.monotone import direction, pinned, span
 from theorycheck.formula.printing import short_number
 from theorycheck.formula.tree import Call, Condition, Expr, names, number, substitute
@@ -38,6 +39,8 @@ class Reading:
 def read_clause(setting: Setting, clause: Clause, measured: Measured) -> Reading:
     theory = setting.theory
     condition = setting.resolve(clause.condition)
+    if unknown := [name for name in names(condition) if name not in theory.symbols]:
+        raise InputError(f"'{unknown[0]}' is not a symbol, so a setting alone cannot decide this.")
     bounded = [theory.symbols[name] for name in names(condition) if theory.symbols[name].at_most]
     if not bounded:
         return Reading(clause.id, condition, condition)

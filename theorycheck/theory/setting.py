@@ -124,8 +124,12 @@ class Setting:
         for clause in (*self.theory.domain, *sizes, *self.theory.constraints):
             with located(clause.id):
                 budget.spend(condition := self.resolve(clause.condition))
-                broken = not names(condition) and rigorous.decide(condition) is Outcome.FAILS
-            if broken:
+                outcome = Outcome.HOLDS if names(condition) else rigorous.decide(condition)
+                if outcome is Outcome.UNDECIDED:
+                    raise InputError(
+                        f"{clause.text[:80]} is too close to call. Simplify the values."
+                    )
+            if outcome is Outcome.FAILS:
                 raise self._breach(clause)
         return self
 
@@ -263,31 +267,42 @@ def settings_in_sheet(
     path: Path, theory: Theory | str | Path | None, overrides: Mapping[str, Any]
 ) -> Iterator[tuple[str, int, Setting | InputError]]:
     """Each row's name, line and setting, or the error that the row has."""
-    sheet = from_csv.parse(documents.read_text(path))
+    sheet = from_csv.parse(documents.read_typed(path))
     given = None if theory is None else load_theory(theory)
-    theory_named = cache(lambda name: given or load_theory(name, beside=path.parent))
-    if given or "theory" not in sheet.columns:  # a slip common to all rows is said once
-        common = theory_named(catalog.DEFAULT_THEORY)
-        with located(f"line {sheet.header_line}"):
-            for column in sheet.columns:
-                if column not in ("", "name", *RESERVED):
-                    _settable(common, column)
-        Setting(path.stem, common).with_values(overrides)
+
+    @cache
+    def prepared(reference: str) -> tuple[Theory, from_csv.Sheet]:
+        chosen = given or load_theory(reference, beside=path.parent)
+        return chosen, sheet.for_keys({*chosen.spellings, *chosen.options, *RESERVED, "name"})
+
+    place = next((i for i, c in enumerate(sheet.columns) if c.lower() == "theory"), None)
+    if given or place is None:  # a slip common to all rows is said once
+        chosen, keyed = prepared(catalog.DEFAULT_THEORY)
+        _require_known_columns(keyed, chosen)
+        Setting(path.stem, chosen).with_values(overrides)
     for line, cells in sheet.rows:
         name = f"{path.stem}:{line}"
         try:
-            entries: dict[str, Any] = sheet.entries(cells)
-            chosen = theory_named(entries.get("theory", catalog.DEFAULT_THEORY))
+            reference = "" if place is None else "".join(cells[place : place + 1])
+            chosen, keyed = prepared(reference or catalog.DEFAULT_THEORY)
+            entries: dict[str, Any] = keyed.entries(cells)
             if "name" not in chosen.symbols and "name" not in chosen.options:
                 name = entries.pop("name", name)
             entries["inferred"] = entries.get("inferred", "").replace(",", " ").split()
-            yield (
-                name,
-                line,
-                _from_table(name, entries, chosen, None).with_values(overrides).validated(),
-            )
+            setting = _from_table(name, entries, chosen, None)
+            yield name, line, setting.with_values(overrides).validated()
         except InputError as error:
             yield name, line, error
+
+
+def _require_known_columns(sheet: from_csv.Sheet, theory: Theory) -> None:
+    try:
+        for column in sheet.columns:
+            if column not in ("", "name", *RESERVED):
+                _settable(theory, column)
+    except InputError as error:
+        hint = "A column is ignored if its name starts with _."
+        raise InputError(f"line {sheet.header_line}: {error} {hint}") from None
 
 
 def _only_row(path: Path, theory: Theory | None, overrides: Mapping[str, Any]) -> Setting:

@@ -30,7 +30,7 @@ def read_value(value: Any, vocabulary: Vocabulary, *, norms: Container[str] = ()
         return number(value)
     if isinstance(value, Integral):
         limits.require_digits(int(value).bit_length() * 3 // 10)
-        value = Decimal(int(value))
+        return number(int(value))
     if not isinstance(value, str) and not Decimal(str(value)).is_finite():
         raise InputError(f"Expected a finite number, not {value}.")
     typed = value if isinstance(value, str) else str(value).lower()

@@ -13,12 +13,14 @@ from theorycheck.formula import limits
 _HIDDEN_COMMAND = (
     r"nu|neq?|nabla|tau|theta|text[a-z]*|times|tilde|tfrac|top|rho|right|rm|r[vV]ert|rbrace"
 )
+_CODE = "x[0-9A-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}"
 _HINTS = {
     r"[\d.,]+ ?%": "Write a share as a decimal: 10% is 0.1.",
     r"[\d.]+ ?[kKMGB]": "Write the number out: 10K is 10000, or 1e4.",
     r"[\d.]*\d,\d[\d.,]*(e[+-]?\d+)?": "Write a decimal point, and no separators: 0.1, 4000.",
     r"\d+([\s_'’]\d{3})+(\.\d+)?": "Write the digits with nothing between them.",
     r"\d+(:\d+)+": "Write a ratio with /.",
+    r"(?i:#?n/?a|none|null|)": "Give a number, or no value at all to leave it open.",
     r"(?i:\.?(nan|inf|infinity)|∞)": "Expected a finite number.",
 }
 
@@ -58,9 +60,9 @@ def line_finder(text: str) -> Callable[[int], int]:
 
 def require_no_latex_escape(quoted: str, line: int, fix: str) -> None:
     """Refuse a double-quoted string, as typed, in which an escape would eat a LaTeX command."""
-    for found in re.finditer(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[A-Za-z]+|.)", quoted):
+    for found in re.finditer(rf"\\({_CODE}|[A-Za-z]+|.)", quoted):
         word = found[1]
-        plain = re.fullmatch(r'[uU][0-9a-fA-F]{4,}|[ntr].*|[\\"/\s]', word)
+        plain = re.fullmatch(rf'{_CODE}|[ntr].*|[\\"/\s]', word)
         if not plain or re.fullmatch(_HIDDEN_COMMAND, word):
             line += quoted.count("\n", 0, found.start())
             raise InputError(

@@ -7,14 +7,16 @@ it is a comma; a number such as 4,000 that could be read both ways is refused.
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
 from theorycheck.errors import InputError, LimitError
 from theorycheck.formula import limits
 from theorycheck.theory.formats.common import duplicate
 
 _DELIMITERS = ",;\t"
+_REMARKS = re.compile(r"_.*|(note|remark|comment|description)s?", re.IGNORECASE)
 _FRACTIONAL = re.compile(r"[+-]?[0-9]++([.,])[0-9]++([eE][+-]?[0-9]++)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
@@ -26,6 +28,20 @@ class Sheet:
     rows: tuple[tuple[int, list[str]], ...]
     """Each row's line and cells."""
     decimal_marks: frozenset[str]
+
+    def for_keys(self, known: Collection[str]) -> "Sheet":
+        """With columns of remarks named `about`, and a capitalised header put back as it was."""
+        capitalised = not any(column[:1].islower() for column in self.columns if column.isascii())
+        counts = Counter(key.lower() for key in known)
+        folded = {key.lower(): key for key in known if capitalised and counts[key.lower()] == 1}
+        columns = [
+            c if c in known else folded.get(c.lower(), "about" if _REMARKS.fullmatch(c) else c)
+            for c in self.columns
+        ]
+        for column, count in Counter(columns).items():
+            if count > 1 and column not in ("", "about"):
+                raise duplicate(column, self.header_line)
+        return replace(self, columns=tuple(columns))
 
     def entries(self, cells: list[str]) -> dict[str, str]:
         """A row's cells that are not empty, by column."""
@@ -55,12 +71,11 @@ class Sheet:
 
 
 def parse(text: str) -> Sheet:
-    # Blanking a line keeps the numbers of those after it.
-    declared = re.match(r'"?sep=(.)"?\n', text)
-    text = "\n" + text[declared.end() :] if declared else text
-    text = re.sub(r"\A(?:[ \t]*+(?:#.*+)?\n)++", lambda found: "\n" * found[0].count("\n"), text)
-    first = text.lstrip("\n").partition("\n")[0]
-    delimiter = declared[1] if declared else max(_DELIMITERS, key=first.count)
+    lines = text.split("\n")
+    declared = re.match(r'\n*"?sep=(.)"?\n', text)
+    start = _header_index(lines, declared[0].count("\n") if declared else 0)
+    delimiter = declared[1] if declared else max(_DELIMITERS, key=lines[start].count)
+    text = "\n" * start + "\n".join(lines[start:])  # blank lines keep the later ones' numbers
     if delimiter not in _DELIMITERS + "|":
         raise InputError("line 1: Separate the cells with commas, semicolons or tabs.")
     records = list(_records(text, delimiter))
@@ -69,11 +84,6 @@ def parse(text: str) -> Sheet:
     (line, columns), *rows = records
     if not columns[0] and "name" not in columns:
         columns[0] = "name"  # a data frame's index
-    seen = set()
-    for column in filter(None, columns):
-        if column in seen:
-            raise duplicate(column, line)
-        seen.add(column)
     marks = {
         found[1]
         for _, cells in rows
@@ -83,6 +93,20 @@ def parse(text: str) -> Sheet:
     if delimiter == ",":
         marks = marks or {"."}
     return Sheet(line, tuple(columns), tuple(rows), frozenset(marks))
+
+
+def _header_index(lines: list[str], start: int) -> int:
+    """The first line of several names, past any comments and titles; else the first of one."""
+    single = None
+    for index, line in enumerate(lines[start:], start):
+        cells = [cell for cell in re.split("[,;\t|]", line) if cell.strip(' "')]
+        if not cells or cells[0].lstrip(' "').startswith("#"):
+            continue
+        if len(cells) > 1:
+            names = not any(re.match(r'[\s"]*[\d.[(]', cell) for cell in cells)
+            return index if names or single is None else single
+        single = index if single is None else single
+    return single or 0
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -111,7 +111,7 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
 def _collection(items: list[_Node], start: Any) -> _Node:
     size, depth = 1 + sum(i.size for i in items), 1 + max((i.depth for i in items), default=0)
     limits.require_depth(depth)
-    if size > 2 * limits.FILE_BYTES:
+    if size > limits.FILE_BYTES:
         raise LimitError(f"Written out, the aliases pass the limit of {limits.FILE_BYTES:,} bytes.")
     line = start.start_mark.line + 1
     if isinstance(start, yaml.SequenceStartEvent):
@@ -121,6 +121,8 @@ def _collection(items: list[_Node], start: Any) -> _Node:
     for key, item in zip(items[::2], items[1::2], strict=True):
         if key.depth or key.value is None:
             raise InputError(f"line {key.line}: Expected a name before the colon.")
+        if item.value is None and item.size == 1:
+            raise InputError(f"line {key.line}: '{key.value}' has no value. Give one, or null.")
         if str(key.value) in table:
             raise duplicate(str(key.value), key.line)
         table[str(key.value)] = item.value
