@@ -62,6 +62,13 @@ def test_a_cluster_gives_the_same_rows(cli, toy, model_of, tmp_path, expected):
         seen = sweep(toy, {"x": "1..12"}, out=tmp_path / "toy", **options).array("process")
         assert set(seen) == {nanny.pid for nanny in cluster.workers.values()}
 
+        def stop_midway(task, share):
+            if 0 < share < 0.1:
+                cluster.sync(cluster.scheduler.close)
+
+        with pytest.raises(InputError, match="Lost the scheduler"):
+            sweep(toy, {"x": "1..12"}, out=tmp_path / "lost", progress=stop_midway, **options)
+
 
 def test_an_absent_scheduler_is_an_input_error(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.2)

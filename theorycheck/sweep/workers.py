@@ -1,12 +1,13 @@
 """Handing batches to this process, to local cores or to a dask cluster, all through joblib."""
 
+import logging
 import os
 import signal
 import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator, Mapping
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from itertools import islice
 
@@ -98,6 +99,7 @@ def _cluster(address: str) -> Iterator[None]:
 
     try:
         from distributed import Client, KilledWorker
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError("--scheduler needs dask: pip install 'theorycheck[cluster]'.") from None
     try:
@@ -114,3 +116,10 @@ def _cluster(address: str) -> Iterator[None]:
                 yield
         except KilledWorker:
             raise WorkerDiedError("One batch killed several workers of the cluster.") from None
+        except CancelledError:
+            with silence_logging_cmgr(logging.CRITICAL):  # dask's tracebacks from reconnecting
+                client.close()
+            raise InputError(
+                f"Lost the scheduler at {address}. Finished cells are saved, and the same command "
+                "resumes."
+            ) from None
