@@ -149,6 +149,7 @@ def test_a_condition_is_read_as_meant(typed, meant):
         (r"$x \ge 1☞$ for all y", "words around"),
         ("α > 1 ☞& β < 2", "of its own"),
         ("α ☞~ n ≥ 1", "constant"),
+        (r"(A1) ☞$x \ge 1$", "words around"),
         (r"x ☞\gg n", "constant"),
         (r"x ☞≠ n", "two cases"),
         (r"x = ☞\Theta(n)", "Asymptotic"),

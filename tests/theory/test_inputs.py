@@ -88,6 +88,7 @@ def test_a_refusal_names_its_cause(run, formula, values, cause):
         ("mu=nan", "mu: 'nan' is not read as a number. Expected a finite number"),
         ("R=8", "R = 8, P = 1, T = 8: the theory needs R + P <= T"),
         ("n²=4", "n² = 4: unknown key"),
+        ("‖d‖=4", "unknown key"),  # in the paper, the norm of the head's direction
         ("ζ_R=4", "derives 'zeta_R'"),
         ("sigma=[[1,", "Expected [value, count] blocks"),
     ],

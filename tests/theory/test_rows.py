@@ -79,6 +79,7 @@ def test_a_mark_before_three_digits_is_read_only_if_the_file_shows_its_meaning(s
     ("text", "cause"),
     [
         ("n,alpah\n2,1\n4,", "line 1: alpah: unknown key. Did you mean 'alpha'"),
+        ("N,ALPHA,beta\n2,4,0.5", "N: unknown key. Did you mean 'n'"),
         ("n,n\n2,4", "given twice"),
         ("n,T\n", "a row for each setting"),
         ('n,T\n2,4\n"2,4\n2,4', "line 3: Not valid CSV"),

@@ -32,6 +32,9 @@ class Cursor:
         self.texts = tuple(token.text for token in self.tokens)
         self.line = "".join(text if len(text) == 1 else "\0" for text in self.texts)
         self.index = next(i for i, text in enumerate(self.texts) if text != "$")
+        if "$" in self.texts[self.index :]:
+            self.index = self.texts.index("$", self.index)
+            raise self.unexpected()
 
     @property
     def token(self) -> Token:

@@ -115,8 +115,9 @@ class Theory:
 
     @cached_property
     def norms(self) -> frozenset[str]:
-        """The symbols that cannot be negative, for which ‖x‖ is x."""
-        return frozenset(name for name, span in self.spans.items() if span.low >= 0)
+        """The symbols for which ‖x‖ is x: those that are neither counts nor ever negative."""
+        symbols = self.symbols.values()
+        return frozenset(s.name for s in symbols if s.span.low >= 0 and s.type != "integer")
 
     def key(self, typed: str) -> str:
         """The name for a key typed as `μ`, `‖μ‖` or `\\mu`. Any other key is returned as it is."""
@@ -127,8 +128,8 @@ class Theory:
             match parse_expression(typed, vocabulary, norms=self.norms):
                 case Name(name):
                     return name
-                case Call("abs", (Name(name),)) if name in self.norms:
-                    return name
+                case Call("abs", (Name(name),)) if self.spans.get(name, Span()).low >= 0:
+                    return name if name in self.norms or typed == f"|{name}|" else typed
         return typed
 
     @cached_property

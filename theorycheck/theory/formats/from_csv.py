@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from theorycheck.errors import InputError, LimitError
 from theorycheck.formula import limits
@@ -33,11 +34,17 @@ class Sheet:
         """With columns of remarks named `about`, and a capitalised header put back as it was."""
         capitalised = not any(column[:1].islower() for column in self.columns if column.isascii())
         counts = Counter(key.lower() for key in known)
-        folded = {key.lower(): key for key in known if capitalised and counts[key.lower()] == 1}
-        columns = [
-            c if c in known else folded.get(c.lower(), "about" if _REMARKS.fullmatch(c) else c)
-            for c in self.columns
-        ]
+        folded = {key.lower(): key for key in known if counts[key.lower()] == 1}
+
+        def key(column: str) -> str:
+            if column in known:
+                return column
+            # Elsewhere case is meaning: N is not n, and Delta is not delta.
+            if column.lower() in folded and (capitalised or (column.isupper() and column[1:])):
+                return folded[column.lower()]
+            return "about" if _REMARKS.fullmatch(column) else column
+
+        columns = list(map(key, self.columns))
         for column, count in Counter(columns).items():
             if count > 1 and column not in ("", "about"):
                 raise duplicate(column, self.header_line)
@@ -63,9 +70,13 @@ class Sheet:
         if not (found := _FRACTIONAL.fullmatch(cell)) or column in ("name", "about"):
             return cell
         if _GROUPED.fullmatch(cell) and self.decimal_marks != {found[1]}:
-            whole = cell.replace(found[1], "")
+            whole, fraction = (
+                cell.replace(found[1], ""),
+                Decimal(cell.replace(",", ".")).normalize(),
+            )
+            plain = f"{fraction:f}" if cell.endswith("0") else f"{fraction:f}0"
             raise InputError(
-                f"{column}: '{cell}' could be a decimal or {whole}. Write {whole}, or {cell}0."
+                f"{column}: '{cell}' could be a decimal or {whole}. Write {whole}, or {plain}."
             )
         return cell.replace(",", ".")
 
