@@ -12,11 +12,11 @@ from fractions import Fraction
 from theorycheck.formula import rigorous
 from theorycheck.formula.monotone import Span
 from theorycheck.formula.tree import (
+    Call,
     Comparison,
     Expr,
     Name,
     children,
-    names,
     negated,
     number,
     quotient,
@@ -31,6 +31,7 @@ from theorycheck.solver.search.orders import explore_rates, extreme_rate, rate_i
 from theorycheck.solver.search.points import Values, find_point
 from theorycheck.theory import Symbol
 
+_ATTEMPTS = 12
 CLOSENESS = Fraction(1, 1000)
 """A constant is called best if some setting breaks the one that is this much better."""
 
@@ -58,16 +59,22 @@ def far_off(goal: Comparison) -> Comparison:
 
 
 def constants_to_try(question: Question, goal: Comparison) -> Iterator[Expr]:
-    """Candidates for the best constant: a number, then one that has the theory's constants."""
-    if constant := _best_number(question, goal):
-        yield constant
-    if (factor := _dependence(question, goal)) != number(1):
-        scaled = replace(goal, parts=(goal.parts[0], times(factor, goal.parts[1])))
-        if constant := _best_number(question, scaled):
-            yield times(constant, factor)
+    """A quick candidate, and then one that respects whole numbers.
+
+    They are numbers if possible, and otherwise have the theory's constants in them.
+    """
+    factor: Expr = number(1)
+    if not (quick := _best_number(question, goal, relaxed=True)):
+        factor = _dependence(question, goal)
+        goal = replace(goal, parts=(goal.parts[0], times(factor, goal.parts[1])))
+        quick = _best_number(question, goal, relaxed=True) if names(factor) else None
+    if quick:
+        yield times(quick, factor)
+        if (sharper := _best_number(question, goal, relaxed=False)) and sharper != quick:
+            yield times(sharper, factor)
 
 
-def _best_number(question: Question, goal: Comparison) -> Expr | None:
+def _best_number(question: Question, goal: Comparison, *, relaxed: bool) -> Expr | None:
     ratio, flip = quotient(*goal.parts), goal.operator == "<~"
 
     def constant(bound: Expr) -> Expr:
@@ -75,8 +82,10 @@ def _best_number(question: Question, goal: Comparison) -> Expr | None:
             return number(1)  # a hidden constant is positive
         return children(bound)[0] if flip else bound
 
-    objective = negated(ratio) if flip else ratio
-    bound = lower_bound(question, objective, lambda value: with_constant(goal, constant(value)))
+    def claim(bound: Expr) -> Comparison:
+        return with_constant(goal, constant(bound))
+
+    bound = lower_bound(question, negated(ratio) if flip else ratio, claim, relaxed=relaxed)
     return bound and constant(bound)
 
 
@@ -111,22 +120,24 @@ def unbounded_family(question: Question, goal: Comparison) -> Mapping[str, Expr]
         return None
     still = {n: v for n, v in start.items() if question.symbols[n].type == "constant"}
     growing = replace(_with_symbol(question, name), grow=name)
-    asked = growing.adding(name, _roomy(goal, name, reverse=True)).at(still)
-    for _ in range(1 + min(len(question.clauses), 20)):
-        if not isinstance(sketch := explore_rates(asked), Sketch):
-            return None
-        family = _along(start, sketch, name)
-        if not (spoiled := unmet(question, family)):
-            return family if diverges(substitute(goal, family)) else None
-        for id in spoiled:
-            tight = (c for c in asked.clauses[id] if isinstance(c, Comparison) and names(c))
-            asked = asked.adding(name, *(_roomy(condition, name) for condition in tight))
+    for gain in (Name(name), Call("log", (Name(name),))):
+        outgrown = Comparison(">=", (goal.smaller, times(gain, goal.larger)))
+        family = _family(question, growing.adding(name, outgrown).at(still), start, name)
+        if family and diverges(substitute(goal, family)):
+            return family
     return None
 
 
-def _roomy(comparison: Comparison, name: str, *, reverse: bool = False) -> Comparison:
-    larger, smaller = (comparison.larger, comparison.smaller)[:: -1 if reverse else 1]
-    return Comparison(">=", (larger, times(Name(name), smaller)))
+def _family(question: Question, asked: Question, start: Values, name: str) -> Values | None:
+    for _ in range(_ATTEMPTS):
+        if not isinstance(sketch := explore_rates(asked), Sketch):
+            return None
+        if not (spoiled := unmet(question, family := _along(start, sketch, name))):
+            return family
+        tight = (c for id in spoiled for c in asked.clauses[id] if isinstance(c, Comparison))
+        roomy = (Comparison(">=", (c.larger, times(Name(name), c.smaller))) for c in tight)
+        asked = asked.adding(name, *roomy)
+    return None
 
 
 def _along(start: Values, sketch: Sketch, name: str) -> Values:

@@ -14,9 +14,8 @@ from theorycheck.solver import hidden
 from theorycheck.solver.deciding import decide
 from theorycheck.solver.kernel.families import parameter_for
 from theorycheck.solver.kernel.question import Question, halves
-from theorycheck.solver.refuting import Refutation, certified, refutation, search_core
-from theorycheck.solver.search.exploring import Sketch
-from theorycheck.solver.settings import as_checked, completed, header, spelled
+from theorycheck.solver.refuting import Refutation, certified, refutation, search_core, solvable
+from theorycheck.solver.settings import as_checked, completed, header, spelled, texts
 from theorycheck.theory import Setting, Theory
 from theorycheck.verdict import Outcome
 
@@ -59,7 +58,7 @@ class Part:
             "counterexample": self.counterexample and self.counterexample.to_json(),
             "constant": self.constant and to_text(self.constant),
             "near_miss": self.near_miss and self.near_miss.to_json(),
-            "family": self.family and {name: to_text(v) for name, v in self.family.items()},
+            "family": texts(self.family),
             "reason": self.reason,
         }
 
@@ -71,8 +70,9 @@ class Implication(Displayable):
     using: tuple[str, ...] | None
     """The assumptions allowed, if not all were. A counterexample need meet only these."""
     parts: tuple[Part, ...] = field(repr=False)
+    vacuous: bool | None = False
+    """Whether it holds and nothing meets the assumptions allowed. None if that is undecided."""
     contradiction: Refutation | None = field(default=None, repr=False)
-    """A conflict among the assumptions allowed, from which anything follows."""
 
     @property
     def outcome(self) -> Outcome:
@@ -104,10 +104,6 @@ class Implication(Displayable):
         return bool(self._proofs) and all(proof.certificate for proof in self._proofs)
 
     @property
-    def vacuous(self) -> bool:
-        return self.contradiction is not None
-
-    @property
     def counterexample(self) -> Mapping[str, Any] | None:
         return next((p.counterexample.to_json() for p in self.parts if p.counterexample), None)
 
@@ -133,7 +129,8 @@ class Implication(Displayable):
             ids = ", ".join(self.contradiction.clauses or self.contradiction.background)
             return f"It holds vacuously: no values meet {ids}, so anything follows."
         source = ", ".join(self.uses + self.background) or "algebra alone"
-        return f"It follows from {source}{'' if self.certified else ', trusted to z3'}."
+        doubt = " Whether any values meet the assumptions is undecided." * (self.vacuous is None)
+        return f"It follows from {source}{'' if self.certified else ', trusted to z3'}.{doubt}"
 
     def blocks(self) -> Iterator[Block]:
         yield Heading(f"{self.formula}: {self.outcome}")
@@ -146,7 +143,6 @@ class Implication(Displayable):
 
     def to_json(self) -> dict[str, Any]:
         constant = self.constant
-        value = rigorous.approximate(constant) if constant and not names(constant) else None
         return header("prove", self.setting) | {
             "formula": self.formula,
             "using": None if self.using is None else list(self.using),
@@ -155,7 +151,7 @@ class Implication(Displayable):
             "background": list(self.background),
             "defaults": list(self.defaults),
             "counterexample": self.counterexample,
-            "constant": json_number(value),
+            "constant": constant_value(constant),
             "constant_formula": constant and to_text(constant),
             "unbounded": self.unbounded,
             "vacuous": self.vacuous,
@@ -183,10 +179,18 @@ def prove(
     question = premises(setting, allowed)
     parts = tuple(_part(setting, question, half) for c in conditions for half in halves(c))
     result = Implication(setting, "; ".join(map(to_text, conditions)), allowed, parts)
-    if result.outcome is not Outcome.HOLDS or isinstance(search_core(question), Sketch):
+    if result.outcome is not Outcome.HOLDS:
+        return result
+    if solvable(question, search_core(question)):
         return result
     answer = decide(setting, None, question)
-    return replace(result, contradiction=answer if isinstance(answer, Refutation) else None)
+    if isinstance(answer, Refutation):
+        return replace(result, contradiction=answer, vacuous=True)
+    return replace(result, vacuous=None if isinstance(answer, str) else False)
+
+
+def constant_value(constant: Expr | None) -> float | str | None:
+    return json_number(rigorous.approximate(constant)) if constant and not names(constant) else None
 
 
 def read_goals(
@@ -242,34 +246,47 @@ def _how_it_fails(point: Setting, goal: Condition) -> str:
 
 
 def _hidden_part(setting: Setting, question: Question, goal: Comparison) -> Part:
-    resolved = setting.resolve(goal)
+    for attempt in (_best_constant, _no_constant, _round_constant):
+        if part := attempt(setting, question, goal):
+            return part
+    reason = "Neither a constant nor a family along which the ratio is unbounded was found."
+    return Part(goal, Outcome.UNDECIDED, reason=reason)
+
+
+def _best_constant(setting: Setting, question: Question, goal: Comparison) -> Part | None:
+    resolved, part = setting.resolve(goal), None
     for constant in hidden.constants_to_try(question, resolved):
         claim = hidden.with_constant(goal, constant)
         denied = question.denying(setting.resolve(claim))
         if certificate := certified(denied, search_core(denied)):
             proof = refutation(setting, claim, denied, certificate)
             miss = completed(setting, question.denying(hidden.improved(resolved, constant)))
-            return Part(goal, Outcome.HOLDS, proof, constant=constant, near_miss=miss)
+            part = Part(goal, Outcome.HOLDS, proof, constant=constant, near_miss=miss)
+            if miss:
+                break
+    return part
+
+
+def _no_constant(setting: Setting, question: Question, goal: Comparison) -> Part | None:
+    resolved = setting.resolve(goal)
     strong = as_checked(setting, question.denying(resolved)).denying(None)
     if family := hidden.unbounded_family(strong, resolved):
-        name = parameter_for(question.symbols)
         reason = (
-            f"No constant works: the ratio is unbounded along a family of settings that meets the "
-            f"assumptions for every large whole {name}."
+            "No constant works: the ratio is unbounded along a family of settings that meets the "
+            f"assumptions for every large whole {parameter_for(question.symbols)}."
         )
-        far = question.denying(hidden.far_off(resolved))
-        point = completed(setting, far)
+        point = completed(setting, question.denying(hidden.far_off(resolved)))
         return Part(goal, Outcome.FAILS, counterexample=point, family=family, reason=reason)
-    signs = Comparison(">", (resolved.smaller, number(0)))
-    wrong = question.adding("", signs).denying(Comparison(">", (resolved.larger, number(0))))
-    if point := completed(setting, wrong):
+    smaller, larger = (Comparison(">", (s, number(0))) for s in (resolved.smaller, resolved.larger))
+    if point := completed(setting, question.adding("", smaller).denying(larger)):
         reason = "No constant works: at the counterexample only the smaller side is positive."
         return Part(goal, Outcome.FAILS, counterexample=point, reason=reason)
+    return None
+
+
+def _round_constant(setting: Setting, question: Question, goal: Comparison) -> Part | None:
     for constant in hidden.round_constants(goal):
         part = _part(setting, question, hidden.with_constant(goal, constant))
         if part.outcome is not Outcome.FAILS:
-            break
-    if part.outcome is Outcome.HOLDS:
-        return replace(part, goal=goal, constant=constant)
-    reason = "Neither a constant nor a family along which the ratio is unbounded was found."
-    return Part(goal, Outcome.UNDECIDED, reason=reason)
+            return replace(part, goal=goal, constant=constant) if part.proof else None
+    return None

@@ -6,8 +6,14 @@ from typing import Any
 
 from theorycheck.display import Block, Displayable, Heading, Table
 from theorycheck.solver.kernel.question import Question, halves
-from theorycheck.solver.refuting import Refutation, certified, refutation, search_core
-from theorycheck.solver.search.exploring import Sketch
+from theorycheck.solver.refuting import (
+    Refutation,
+    certified,
+    refutation,
+    search_core,
+    solvable,
+    trusted,
+)
 from theorycheck.solver.settings import header
 from theorycheck.theory import Clause, Setting
 from theorycheck.verdict import Outcome
@@ -56,6 +62,8 @@ class Redundancy(Displayable):
         if rows:
             yield Table(("clause", "follows from", "with", "and the unstated values of"), rows)
             yield "Each may be dropped alone. Two that follow from each other may not both be."
+        if ids := [c.id for c in self.clauses if not all(p.certificate for p in c.proofs)]:
+            yield f"Trusted to z3, with no certificate: {', '.join(ids)}."
         if self.conflict:
             yield f"No values meet {', '.join(self.conflict)}, so the others follow vacuously."
         if self.undecided:
@@ -71,7 +79,7 @@ class Redundancy(Displayable):
 
 
 def redundant(setting: Setting) -> Redundancy:
-    """The assumptions that the others imply, at the setting's values, each with a certificate."""
+    """The assumptions that the others imply, at the setting's values, each with its proof."""
     question = Question.of(setting)
     answers = {c.id: _follows(setting, question, c) for c in setting.theory.assumptions}
     certificate = certified(question, search_core(question))
@@ -88,8 +96,12 @@ def _follows(setting: Setting, question: Question, clause: Clause) -> Redundant 
     others, proofs = question.only(set(question.clauses) - {clause.id}), []
     for goal in halves(clause.condition):
         denied = others.denying(setting.resolve(goal))
-        if not (certificate := certified(denied, found := search_core(denied))):
-            needed = isinstance(found, Sketch) and not found.case.unread
-            return Outcome.FAILS if needed else Outcome.UNDECIDED
-        proofs.append(refutation(setting, goal, denied, certificate))
+        if certificate := certified(denied, found := search_core(denied)):
+            proofs.append(refutation(setting, goal, denied, certificate))
+        elif solvable(denied, found):
+            return Outcome.FAILS
+        elif isinstance(answer := trusted(setting, goal, denied), Refutation):
+            proofs.append(answer)
+        else:
+            return Outcome.UNDECIDED if isinstance(answer, str) else Outcome.FAILS
     return Redundant(clause.id, tuple(proofs))

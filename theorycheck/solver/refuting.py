@@ -13,6 +13,7 @@ from theorycheck.solver.kernel.question import Question, opened
 from theorycheck.solver.kernel.rules import InvalidProofError
 from theorycheck.solver.search.exploring import Sketch, explore
 from theorycheck.solver.search.peeling import stages
+from theorycheck.solver.search.points import find_point
 from theorycheck.theory import Setting, Theory
 from theorycheck.verdict import Outcome
 
@@ -28,7 +29,7 @@ class Refutation:
     background: tuple[str, ...]
     """The domains and constraints used."""
     minimal: bool
-    """Whether a search found the rest solvable whenever one assumption was left out."""
+    """Whether the rest was found solvable whenever one assumption was left out."""
     defaults: tuple[str, ...]
     """The symbols whose unstated values it relies on."""
     certificate: Certificate | None
@@ -63,6 +64,15 @@ def search_core(question: Question) -> Proof | Sketch | None:
     return explore(stages(question)[0])
 
 
+def solvable(question: Question, found: Proof | Sketch | None) -> bool:
+    """Whether a search's sketch stands for a true solution. It is one if all was linear."""
+    if not isinstance(found, Sketch):
+        return False
+    case = found.case
+    linear = not case.unread and all(map(case.reader.is_constant, case.reader.relations))
+    return linear or bool(question.grow) or find_point(stages(question)[0]) is not None
+
+
 def certified(
     question: Question, proof: Proof | Sketch | None, open: tuple[str, ...] = ()
 ) -> Certificate | None:
@@ -93,7 +103,7 @@ def refutation(
             if id in assumed and id in certificate.given:
                 fewer = question.only(background | set(certificate.given) - {id})
                 smaller = certified(fewer, found := search(fewer))
-                minimal &= bool(smaller) or isinstance(found, Sketch)
+                minimal &= bool(smaller) or solvable(fewer, found)
                 certificate = smaller or certificate
     defaults = unstated(setting, certificate.given, goal)
     for name in defaults:

@@ -69,6 +69,10 @@ def passes(setting: Setting) -> bool:
         return False
 
 
+def texts(values: Mapping[str, Expr] | None) -> dict[str, str] | None:
+    return None if values is None else {name: to_text(value) for name, value in values.items()}
+
+
 def spelled(setting: Setting, symbols: Collection[str]) -> str:
     shown = (name for name in setting.theory.symbols if name in symbols)
     return ", ".join(f"{name} = {to_text(setting.stated[name])}" for name in shown)

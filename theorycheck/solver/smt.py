@@ -5,7 +5,7 @@ obeys a few true inequalities, so a proof is sound, while a model may be spuriou
 only if it survives rigorous arithmetic.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -69,10 +69,15 @@ def implies(
     """
     premises = tuple(premises)
     wholes = any(isinstance(condition, IsInteger) for condition in (*premises, goal))
+    counts = {premise.parts[0] for premise in premises if isinstance(premise, IsInteger)}
     for integers in (False, True)[: 1 + wholes]:  # over the reals, z3 has a decision procedure
         try:
             decision = _ask(
-                premises, goal, _Translator(integers), resources, seconds / (1 + wholes)
+                premises,
+                goal,
+                _Translator(counts if integers else None),
+                resources,
+                seconds / (1 + wholes),
             )
         except _UntranslatableError as error:
             return Decision(Outcome.UNDECIDED, reason=f"z3 cannot express {error}")
@@ -105,7 +110,7 @@ def _ask(
     if answer != z3.sat:
         return Decision(Outcome.UNDECIDED, reason="z3 gave up within its limits")
     used = dict.fromkeys(name for c in (*premises, goal) if c for name in names(c))
-    point = {name: _value(solver.model(), z3.Real(name, context)) for name in used}
+    point = {name: _value(solver.model(), translator.unknown(name)) for name in used}
     met = all(outcome_of(substitute(premise, point)) is Outcome.HOLDS for premise in premises)
     if met and (goal is None or outcome_of(substitute(goal, point)) is Outcome.FAILS):
         return Decision(Outcome.FAILS, point)
@@ -124,8 +129,9 @@ def _exact(expr: Expr) -> Fraction | None:
 
 
 class _Translator:
-    def __init__(self, integers: bool) -> None:
-        self.context, self.integers = z3.Context(), integers
+    def __init__(self, counts: Collection[Expr] | None) -> None:
+        """`counts` are known to be whole. With None, whole numbers are relaxed to reals."""
+        self.context, self.integers, self._counts = z3.Context(), counts is not None, counts or ()
         self._known: dict[Expr, tuple[Any, list[Any]]] = {}
         self._defining: list[Any] = []
         self._logs: list[tuple[Any, Any]] = []
@@ -139,9 +145,16 @@ class _Translator:
                 raise _UntranslatableError("a hidden constant")
             return z3.And(*needs, _RELATIONS[condition.operator](*sides))
         if self.integers:
-            return z3.And(*needs, z3.IsInt(sides[0]))
+            whole = z3.FreshInt("whole", self.context)  # z3 is far better with this than with IsInt
+            self._defining += [whole <= sides[0], sides[0] < whole + 1]
+            return z3.And(*needs, sides[0] == whole)
         gap = z3.Or(sides[0] <= -1, sides[0] == 0, sides[0] >= 1)
         return z3.And(*needs, gap if premise else sides[0] == 0)
+
+    def unknown(self, name: str) -> Any:
+        if Name(name) in self._counts:
+            return z3.ToReal(z3.Int(name, self.context))
+        return z3.Real(name, self.context)
 
     def axioms(self) -> Iterable[Any]:
         yield from self._defining
@@ -164,7 +177,7 @@ class _Translator:
 
     def _build(self, expr: Expr, needs: list[Any]) -> Any:
         if isinstance(expr, Name):
-            return z3.Real(expr.name, self.context)
+            return self.unknown(expr.name)
         if isinstance(expr, Number):
             return self._number(expr.value)
         if (exact := _exact(expr)) is not None:

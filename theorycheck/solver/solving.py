@@ -14,10 +14,9 @@ from theorycheck.formula.tree import Comparison, Expr, Name
 from theorycheck.solver.deciding import decide
 from theorycheck.solver.kernel.certificate import Certificate
 from theorycheck.solver.kernel.question import Question
-from theorycheck.solver.refuting import Refutation, certified, refutation, search_core
+from theorycheck.solver.refuting import Refutation, certified, refutation, search_core, solvable
 from theorycheck.solver.repairing import Repair, nearest_valid
 from theorycheck.solver.search.bounding import lower_bound
-from theorycheck.solver.search.exploring import Sketch
 from theorycheck.solver.settings import completed, header
 from theorycheck.theory import Setting
 
@@ -192,17 +191,17 @@ def _every_conflict(
 ) -> tuple[tuple[Refutation, ...], bool]:
     """Any other minimal conflict lacks a clause of each known one, so leave those out in turn."""
     conflicts, finished, searches = [first], True, 0
-    solvable: list[frozenset[str]] = []
+    enough: list[frozenset[str]] = []
     queue: list[frozenset[str]] = [frozenset()]
     for dropped in queue:
-        if any(enough <= dropped for enough in solvable):
+        if any(fewer <= dropped for fewer in enough):
             continue
         known = next((c for c in conflicts if dropped.isdisjoint(c.clauses)), None)
         if known is None:
             rest = question.only(set(question.clauses) - dropped)
             if not (certificate := certified(rest, found := search_core(rest))):
-                solvable.append(dropped)
-                finished &= isinstance(found, Sketch)
+                enough.append(dropped)
+                finished &= solvable(rest, found)
                 continue
             conflicts.append(known := refutation(setting, None, rest, certificate))
         queue += [wider for id in known.clauses if (wider := dropped | {id}) not in queue]

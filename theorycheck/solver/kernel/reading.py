@@ -27,10 +27,9 @@ from theorycheck.formula.tree import (
     names,
     negated,
     number,
-    quotient,
     substitute,
 )
-from theorycheck.solver.kernel.building import added, raised, times
+from theorycheck.solver.kernel.building import added, over, raised, times
 from theorycheck.solver.kernel.monomials import (
     ABSURD,
     ONE,
@@ -82,15 +81,14 @@ class Reader:
 
     def formula(self, monomial: Monomial) -> Expr:
         top, bottom = (self._factors(p for p in monomial**side if p[1] > 0) for side in (1, -1))
-        return quotient(times(*top), times(*bottom)) if bottom else times(*top)
+        return over(top, bottom)
 
     def _factors(self, powers: Iterable[tuple[str, Fraction]]) -> list[Expr]:
         coefficient, rest = Monomial(tuple(powers)).split()
         factors = [number(coefficient)] * (coefficient != 1)
         for atom, power in rest:
             base = number(int(atom)) if atom.isdigit() else self.atoms[atom]
-            is_root = power == Fraction(1, 2)
-            factors.append(Call("sqrt", (base,)) if is_root else raised(base, power))
+            factors.append(raised(base, power))
         return factors
 
     def facts(self, comparison: Comparison, *, cancel: bool = True) -> tuple[Fact, ...]:

@@ -17,10 +17,15 @@ _LONGEST = 60
 
 
 def lower_bound(
-    question: Question, objective: Expr, claim: Callable[[Expr], Condition], *, whole: bool = False
+    question: Question,
+    objective: Expr,
+    claim: Callable[[Expr], Condition],
+    *,
+    whole: bool = False,
+    relaxed: bool = False,
 ) -> Expr | None:
     """A value for which `claim` seems to follow. The caller still has to prove it."""
-    core, aim = stages(question, keep=names(objective))[0], Aim(objective)
+    core, aim = stages(question, keep=names(objective))[0], Aim(objective, relaxed=relaxed)
     found = explore(core, aim=aim)
     for _ in range(_ROUNDS):
         if not isinstance(sketch := found, Sketch) or not sketch.least:

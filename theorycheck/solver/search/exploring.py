@@ -47,6 +47,8 @@ class Aim:
 
     objective: Expr
     floor: Rational | None = None
+    relaxed: bool = False
+    """Whether to let whole numbers be fractions, which is far quicker."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def explore(
 
 class Explorer:
     def __init__(self, effort: int, aim: Aim | None = None) -> None:
-        self.effort, self.aim = effort, aim
+        self.effort, self.aim, self.gave_up = effort, aim, False
 
     def logarithms(self, case: Case) -> Logarithms:
         return Logarithms(case.reader)
@@ -84,6 +86,7 @@ class Explorer:
             opening = [*((step, 0) for step in opening_steps(case)), *path]
             rows = tuple(row for pair in opening for row in rows_of(case, logs, *pair))
             return self.visit(Node(case, logs, rows, near, path))
+        self.gave_up = True
         return None
 
     def visit(self, node: Node) -> Proof | Sketch | None:
@@ -101,6 +104,7 @@ class Explorer:
             if not isinstance(found, Node):
                 return found
             node = found
+        self.gave_up = True
         return None
 
     def refine(self, node: Node, program: Program) -> Node | Proof | Sketch | None:
@@ -110,7 +114,9 @@ class Explorer:
         program, least = self.descend(program, objective) if self.aim else (program, None)
         point = program.point
         node = replace(node, near=point)
-        tempted = refining.temptations(case.reader, wanted_large(node, objective))
+        compound = case.reader.relations.keys() & point.keys()
+        misled = refining.misled(logs, point, needs(node, objective)) if compound else []
+        tempted = refining.temptations(case.reader, misled)
         gaps = [refining.measure(logs, atom, excess, point) for atom, excess in tempted]
         for tolerance in (_COARSE, refining.TOLERANCE):
             wide = [gap for gap in gaps if gap.size > tolerance]
@@ -119,11 +125,18 @@ class Explorer:
                 return replace(node, rows=(*node.rows, *added))
             if wide and not node.guessed and (sketch := self._guess(node, gaps)):
                 return sketch
+            for gap in gaps:  # a maximum has few cases, and is exact in each
+                if gap.relation.kind == "max" and gap.size > 0 and not node.guessed:
+                    return self.split(node, *refining.splitting(program, gap))
             if wide and tolerance == _COARSE and not node.guessed:
                 break
-            for branching in refining.fractional(case, logs, point, down=bool(self.aim)):
-                return self.split(node, *branching)
+            if not (self.aim and self.aim.relaxed):
+                for branching in refining.fractional(case, logs, point, down=bool(self.aim)):
+                    return self.split(node, *branching)
         if not wide:
+            for step, order in () if node.guessed else refining.tie_breakers(gaps):
+                if all(step != taken for taken, _ in node.path):
+                    return self.split(node, step, order)
             return Sketch(case, logs, point, sign, least)
         widest = max(wide, key=lambda gap: gap.size)
         program = Program(logs, node.rows, point)
@@ -176,11 +189,16 @@ def _sign_step(subject: str | Monomial) -> Step:
     return Step("sign", subject) if isinstance(subject, str) else Step("sign", "", (), (subject,))
 
 
-def wanted_large(node: Node, objective: Monomial) -> list[Monomial]:
-    wholes = [value**side for g in node.case.wholes.values() for value in g for side in (1, -1)]
+def needs(node: Node, objective: Monomial) -> dict[Monomial, Rational]:
+    """The monomials that the point is trusted to make large, each with its least logarithm."""
     stated = ("clause", "denial", "sign")
     facts = (row.fact for row in node.rows if row.citation and row.citation.step.rule in stated)
-    return [objective**-1, *wholes, *(fact.ratio for fact in facts)]
+    wholes = [value**side for g in node.case.wholes.values() for value in g for side in (1, -1)]
+    least = {m: node.logs.at(m, node.near) for m in (objective**-1, *wholes)}
+    for fact in facts:
+        need = refining.STRICTLY if fact.strict else 0
+        least[fact.ratio] = max(need, least.get(fact.ratio, need))
+    return least
 
 
 def _stands_without(proof: Proof, step: Step, node: Node) -> bool:

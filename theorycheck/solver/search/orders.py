@@ -10,12 +10,12 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from theorycheck.formula.tree import Name, Power, number
+from theorycheck.formula.tree import Call, Name, Power, number
 from theorycheck.solver.kernel.checker import Proof
 from theorycheck.solver.kernel.monomials import Fact
 from theorycheck.solver.kernel.question import Case, Question
 from theorycheck.solver.kernel.rules import Step, scale
-from theorycheck.solver.search.exploring import EFFORT, Aim, Explorer, Node, Sketch, wanted_large
+from theorycheck.solver.search.exploring import EFFORT, Aim, Explorer, Node, Sketch, needs
 from theorycheck.solver.search.logarithms import Logarithms, Point, to_fraction
 from theorycheck.solver.search.program import Program, Row
 from theorycheck.solver.search.refining import Branching, temptations
@@ -61,7 +61,7 @@ class _Explorer(Explorer):
         sign, objective = self.objective(node.case)
         program, least = self.descend(program, objective) if self.aim else (program, None)
         node = replace(node, near=(point := program.point))
-        tempted = temptations(node.case.reader, wanted_large(node, objective))
+        tempted = temptations(node.case.reader, needs(node, objective))
         for step, order in _splits(node, program, tempted):
             if all(step != taken for taken, _ in node.path):
                 return self.split(node, step, order)
@@ -102,23 +102,27 @@ def explore_rates(question: Question) -> Proof | Sketch | None:
 
 
 class _Surveyor(_Explorer):
-    """Goes through every case, and notes the least order in each."""
+    """Goes through every case, and notes the least order of a symbol's size or of its inverse."""
 
-    def __init__(self, aim: Aim) -> None:
-        super().__init__(EFFORT, aim)
-        self.found: list[Rate | None] = []
+    def __init__(self, name: str, side: int) -> None:
+        super().__init__(EFFORT, Aim(Power((Call("abs", (Name(name),)), number(side)))))
+        self.name, self.side = name, side
+        self.found: list[Rate] = []
 
     def arrive(self, sketch: Sketch) -> Sketch | None:
-        self.found.append(rate_of(sketch.least.log) if sketch.least else None)
-        return None if sketch.least else sketch
+        """Returning the sketch ends the survey: there is no limit."""
+        if sketch.case.reader.signs.get(self.name) == 0:
+            return sketch if self.side > 0 else None
+        if not sketch.least:
+            return sketch
+        self.found.append(rate_of(sketch.least.log))
+        return None
 
 
 def extreme_rate(question: Question, name: str, side: int) -> Rate | None:
     """The lowest rate of a symbol (side 1) or its highest (-1). None if no limit was found."""
-    surveyor = _Surveyor(Aim(Power((Name(name), number(side)))))
-    surveyor.start(question.root, {}, ())
-    rates = [rate for rate in surveyor.found if rate]
-    if not rates or len(rates) < len(surveyor.found) or surveyor.effort <= 0:
+    surveyor = _Surveyor(name, side)
+    if surveyor.start(question.root, {}, ()) or surveyor.gave_up or not surveyor.found:
         return None
-    power, log_power = min(rates)
+    power, log_power = min(surveyor.found)
     return side * power, side * log_power

@@ -6,13 +6,23 @@ solvable. Only rigorous arithmetic on the finished point accepts it.
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 
 from theorycheck.errors import DomainError, LimitError
 from theorycheck.formula import rigorous
 from theorycheck.formula.printing import to_text
-from theorycheck.formula.tree import Call, Condition, Expr, Name, Power, names, negated, number
+from theorycheck.formula.tree import (
+    Call,
+    Comparison,
+    Condition,
+    Expr,
+    Name,
+    Power,
+    names,
+    negated,
+    number,
+)
 from theorycheck.solver.kernel.monomials import UnreadableError, rational
 from theorycheck.solver.kernel.question import Question
 from theorycheck.solver.kernel.reading import UnknownSignError
@@ -27,6 +37,7 @@ Values = dict[str, Expr]
 _DIGITS = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 30, 60)
 _TRIALS_PER_SYMBOL = 40
 _EFFORT = 120
+_NEARBY = 10**4
 
 
 def find_point(
@@ -36,8 +47,7 @@ def find_point(
     chooser = _Chooser(question.symbols, targets or {}, first)
     values: Values = {}
     for stage in stages(question, keep=[first] if first else ()):
-        chooser.trials = _TRIALS_PER_SYMBOL * (1 + len(set(stage.names) - set(values)))
-        if (found := chooser.complete(stage.at(values) if values else stage)) is None:
+        if (found := chooser.settle(stage.at(values) if values else stage)) is None:
             return None
         values |= found
     return {name: values.get(name) or written(chooser.target(name)) for name in question.names}
@@ -66,18 +76,40 @@ class _Chooser:
     symbols: Mapping[str, Symbol]
     targets: Mapping[str, Fraction]
     first: str | None
-    trials: int = field(default=0)
+    trials: int = 0
 
     def target(self, name: str) -> Fraction:
         """With nothing else to go by: 1, or a tenth for a share or a probability."""
         return self.targets.get(name, Fraction(1, 10 if self.symbols[name].span.high == 1 else 1))
 
+    def settle(self, question: Question) -> Values | None:
+        """Curves are easier to follow near the targets, so look there first."""
+        curved = len(question.names) > 1 and (
+            question.root.reader.relations or question.root.unread
+        )
+        for attempt in (
+            (self._boxed(question), question) if curved and not self.first else (question,)
+        ):
+            self.trials = _TRIALS_PER_SYMBOL * (1 + len(question.names))
+            if (found := self.complete(attempt)) is not None:
+                return found
+        return None
+
+    def _boxed(self, question: Question) -> Question:
+        for name in question.names:
+            if (target := self.target(name)) > 0 and self.symbols[name].span.positive:
+                low, high = number(target / _NEARBY), number(target * _NEARBY)
+                ends = ((low, Name(name)), (Name(name), high))
+                question = question.adding("", *(Comparison("<=", pair) for pair in ends))
+        return question
+
     def complete(self, question: Question) -> Values | None:
         self.trials -= 1
         if not question.names:
             return {} if solves(question) else None
-        near = self._anchors(question)
-        if not isinstance(sketch := explore(question, near=near, effort=_EFFORT), Sketch):
+        sketch = explore(question, near=self._anchors(question), effort=_EFFORT)
+        if not isinstance(sketch, Sketch):
+            self.trials -= _TRIALS_PER_SYMBOL // 2 if sketch is None else 0
             return None
         name = min(question.names, key=lambda name: self._urgency(name, sketch))
         tried = set()

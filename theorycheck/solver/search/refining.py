@@ -5,18 +5,20 @@ a lemma cuts the point off, and one in which only a split into cases can.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from theorycheck.solver.kernel.monomials import Fact, Monomial, rational
+from theorycheck.solver.kernel.monomials import Fact, Monomial, UnreadableError, rational
 from theorycheck.solver.kernel.question import Case
 from theorycheck.solver.kernel.reading import Reader, Relation
 from theorycheck.solver.kernel.rules import Step, cases
-from theorycheck.solver.search.logarithms import Logarithms, Point, exponential
+from theorycheck.solver.search.logarithms import MARGIN, Logarithms, Point, exponential
 from theorycheck.solver.search.program import Least, Program
+from theorycheck.solver.search.simplex import Rational
 
 TOLERANCE = 1e-11
+STRICTLY = MARGIN / 2
 Branching = tuple[Step, Sequence[int]]
 """A step, and the order in which to try its cases."""
 
@@ -52,15 +54,28 @@ def temptations(reader: Reader, wanted_large: Iterable[Monomial]) -> list[tuple[
     return found
 
 
+def misled(logs: Logarithms, point: Point, needs: Mapping[Monomial, Rational]) -> list[Monomial]:
+    """The monomials whose logarithm is below what is needed, once each atom has its true value."""
+    true = dict(point)
+    for atom in logs.reader.relations:
+        if atom in true:
+            try:
+                true[atom] = logs.implied(atom, true)
+            except UnreadableError:
+                return list(needs)
+    return [m for m, need in needs.items() if logs.at(m, true) < need - MARGIN / 2**20]
+
+
 def measure(logs: Logarithms, atom: str, excess: int, point: Point) -> Gap:
     relation = logs.reader.relations[atom]
-    total, *parts = (float(logs.at(m, point)) for m in (relation.total, *relation.parts))
-    true = max(parts)
+    exact_total, *exact_parts = (logs.at(m, point) for m in (relation.total, *relation.parts))
+    total, parts = float(exact_total), tuple(map(float, exact_parts))
+    error = float(exact_total - max(exact_parts))
     if relation.kind == "sum":
-        true += math.log(sum(math.exp(part - true) for part in parts))
+        error -= math.log(sum(math.exp(part - max(parts)) for part in parts))
     elif relation.kind == "log":
-        true = math.log(max(true, 1e-300))
-    return Gap(atom, relation, excess, excess * (total - true), total, tuple(parts))
+        error = total - math.log(max(parts[0], 1e-300))
+    return Gap(atom, relation, excess, excess * error, total, parts)
 
 
 def simple(value: float, error: float) -> Fraction:
@@ -72,10 +87,11 @@ def simple(value: float, error: float) -> Fraction:
 
 
 def _shares(logs: Sequence[float], error: float) -> tuple[Fraction, ...]:
-    sizes = [simple(math.exp(max(log - max(logs), -30)), error) for log in logs]
-    total = sum(sizes)
-    if total.denominator * total.numerator > 2**40:  # many terms: keep one short denominator
-        sizes = [Fraction(math.ceil(size * 4 / error)) for size in sizes]
+    ratios = [math.exp(max(log - max(logs), -40)) for log in logs]
+    sizes = [simple(ratio, error) for ratio in ratios]
+    if sum(sizes).denominator > 2**40:  # many terms: binary fractions share their denominator
+        units = (Fraction(2) ** math.floor(math.log2(ratio * error)) for ratio in ratios)
+        sizes = [unit * round(ratio / unit) for ratio, unit in zip(ratios, units, strict=True)]
     return tuple(size / sum(sizes) for size in sizes)
 
 
@@ -120,6 +136,22 @@ def splitting(program: Program, gap: Gap) -> Branching:
         spare = 1 - sum(map(math.exp, most))  # these shares close every case at once
         shares = _shares(most, min(0.1, max(spare / 4, 1e-13)))
     return Step("share", gap.atom, shares), [*by_size, len(by_size)]
+
+
+def tie_breakers(gaps: Sequence[Gap]) -> Iterator[Branching]:
+    """Steps that are exact at the point, for a clause that it misses by next to nothing."""
+    for gap in gaps:
+        for other in gaps if gap.relation.kind == "log" and not gap.convex else ():
+            rival = other.relation.kind == "log" and other.relation.total == Monomial.atom(
+                other.atom
+            )
+            if rival and other.atom != gap.atom and abs(other.parts[0] - gap.parts[0]) < 1e-9:
+                yield Step("monotone", gap.atom, (Fraction(1),), other.relation.parts), (0, 1)
+        if gap.relation.kind == "sum":
+            shares = _shares(gap.parts, 1e-13)
+            if all(share.denominator < 10**5 for share in shares):
+                step = Step("mean" if gap.convex else "share", gap.atom, shares)
+                yield step, range(1 if gap.convex else len(shares) + 1)
 
 
 def _split_logarithm(program: Program, gap: Gap) -> Branching:

@@ -1,0 +1,94 @@
+"""Checking a saved answer again.
+
+What has to be shown is worked out from the answer's own verdict, its formula and the theory's
+file. A certificate supplies only the steps, so it cannot choose an easier statement to prove.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from theorycheck.display import Block, Displayable, Heading, Table
+from theorycheck.errors import InputError, located
+from theorycheck.solver.kernel.rules import InvalidProofError
+from theorycheck.solver.obligations import OBLIGATIONS, TrustedError
+from theorycheck.solver.settings import SCHEMA
+from theorycheck.theory import Theory, load_setting
+from theorycheck.verdict import Outcome
+
+
+@dataclass(frozen=True)
+class Finding:
+    statement: str
+    outcome: Outcome
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Certification(Displayable):
+    theory: str
+    findings: tuple[Finding, ...]
+
+    @property
+    def outcome(self) -> Outcome:
+        """`holds` if every statement is verified; `undecided` if one has no certificate."""
+        return Outcome.of_all([f.outcome for f in self.findings] or [Outcome.UNDECIDED])
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading(f"The saved answer against {self.theory}: {self.outcome}")
+        if self.findings:
+            rows = [(finding.statement, finding.outcome, finding.note) for finding in self.findings]
+            yield Table(("statement", "outcome", ""), rows)
+        else:
+            yield "The answer asserts nothing that could be checked."
+
+    def to_json(self) -> dict[str, Any]:
+        findings = [vars(finding) for finding in self.findings]
+        return {"schema": SCHEMA, "outcome": self.outcome, "findings": findings}
+
+
+def certify(
+    answer: Mapping[str, Any] | str | Path, *, theory: Theory | str | Path | None = None
+) -> Certification:
+    """Verify the JSON of `solve`, `prove` or `scaling`, or a file of it, with no search."""
+    if isinstance(answer, str | Path):
+        with located(str(answer)):
+            return certify(_read(Path(answer)), theory=theory)
+    if not isinstance(answer.get("schema"), int) or str(answer.get("command")) not in OBLIGATIONS:
+        raise InputError("This is not the --json output of solve, prove or scaling.")
+    if answer["schema"] > SCHEMA:
+        raise InputError(
+            f"Schema {answer['schema']} is newer than this theorycheck reads. Upgrade."
+        )
+    try:
+        setting = load_setting(dict(answer["stated"]), theory=theory or str(answer["theory"]))
+        obligations = OBLIGATIONS[answer["command"]](setting, answer)
+        return Certification(setting.theory.name, tuple(_finding(*pair) for pair in obligations))
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"The answer lacks the key {error}.") from None
+    except (TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError):
+        raise InputError("The answer is damaged: a value has the wrong form.") from None
+
+
+def _read(path: Path) -> Mapping[str, Any]:
+    try:
+        answer = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read it: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"This is not JSON: {error}.") from None
+    return answer if isinstance(answer, dict) else {}
+
+
+def _finding(statement: str, verify: Callable[[], None]) -> Finding:
+    try:
+        verify()
+    except TrustedError as error:
+        return Finding(statement, Outcome.UNDECIDED, str(error))
+    except (InvalidProofError, InputError) as error:
+        return Finding(statement, Outcome.FAILS, str(error))
+    return Finding(statement, Outcome.HOLDS)
