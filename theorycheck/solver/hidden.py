@@ -17,6 +17,7 @@ from theorycheck.formula.tree import (
     Expr,
     Name,
     children,
+    names,
     negated,
     number,
     quotient,
