@@ -220,3 +220,20 @@ def test_the_functions_of_claims_read_back_from_their_latex(text):
     extra = {"sum": 2, "highest": 2, "lowest": 2, "running_sum": 1, "running_min": 1, "floor_of": 2}
     formula = parse_expression(text, WORDS, functions=FUNCTIONS | extra)
     assert parse_expression(to_latex(formula, WORDS), WORDS, functions=FUNCTIONS | extra) == formula
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        r"\langle x^i_t, \mu_{+1} - \mu_{-1} \rangle",
+        r"\max \|\epsilon\|",
+        r"\|W^\top W - I\|",
+        r"\frac{s(\tau + 1)}{s(\tau)}",
+        r"(-\ell'_i)",
+    ],
+)
+def test_an_elaborate_spelling_reads_back(spelling):
+    words = {"y": spelling, "z": "z", "scope": r"i \in [n], t \in [T]"}
+    functions = FUNCTIONS | {"sum": 2}
+    formula = parse_expression("2*y^2 - sum(scope, z*y)", words, functions=functions)
+    assert parse_expression(to_latex(formula, words), words, functions=functions) == formula

@@ -135,6 +135,18 @@ class Cursor:
         self.advance(match.length)
         return match.readings[0]
 
+    def braced_symbol(self) -> str | None:
+        """The name whose spelling is all that the next braces hold."""
+        depth = 0
+        for end in range(self.index, len(self.texts) if self.next == "{" else 0):
+            if not (depth := depth + (self.texts[end] == "{") - (self.texts[end] == "}")):
+                names = self.spellings.whole.get(self.texts[self.index + 1 : end], ())
+                if len(names) != 1:
+                    break
+                self.advance(end + 1 - self.index)
+                return names[0]
+        return None
+
     def unknown(self) -> FormulaError:
         if self.next in ("O", r"\Theta", r"\Omega") and self.texts[self.index + 1] == "(":
             return self.error("Asymptotic notation has no exact meaning. Declare a constant.")

@@ -46,6 +46,8 @@ _SYNONYMS = {
     r"\frac": r"\dfrac \tfrac",
     r"\log": r"\ln",
     r"\in": "∈",
+    r"\langle": "⟨",
+    r"\rangle": "⟩",
     r"\sum": "∑",
     r"\nabla": "∇",
     r"\infty": "∞",

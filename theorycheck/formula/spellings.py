@@ -13,6 +13,7 @@ from theorycheck.formula.glyphs import GAP, is_alphanumeric, tokenize
 from theorycheck.formula.printing import default_spelling
 
 Key = tuple[str, ...]
+_OPENING, _CLOSING = ("(", "[", "{", r"\{", r"\langle"), (")", "]", "}", r"\}", r"\rangle")
 _OPERATORS = ("+", "-", "*", "/", ",", "<", ">", "<=", ">=", "==", "<~", ">~")
 
 
@@ -28,9 +29,11 @@ class Spellings:
         claims: dict[Key, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         for name, declared in vocabulary:
             for rank, key in enumerate(_forms(name, declared, latex)):
-                if key and not _has_loose_operator(key):
+                if key:
                     claims[key][rank].append(name)
-        self.names = {key: tuple(ranks[min(ranks)]) for key, ranks in claims.items()}
+        self.whole = {key: tuple(ranks[min(ranks)]) for key, ranks in claims.items()}
+        """Every spelling. One with a loose operator counts only where it fills a whole group."""
+        self.names = {k: names for k, names in self.whole.items() if not _has_loose_operator(k)}
         self.lengths = sorted({len(key) for key in self.names}, reverse=True)
         self.applied = {key[: key.index("(")] for key in self.names if "(" in key}
         """What stands before a bracket in some spelling, as Tr does in Tr(Σ)."""
@@ -84,12 +87,13 @@ def _forms(name: str, declared: str, latex: bool) -> Iterator[Key]:
 
 def _has_loose_operator(key: Key) -> bool:
     """A spelling such as `1-\\beta` would change the meaning of the operators around it."""
-    depth = 0
+    depth, barred = 0, False
     for before, text in zip((GAP, *key), key, strict=False):
-        depth += (text in ("(", "[", "{", r"\{")) - (text in (")", "]", "}", r"\}"))
-        if text in _OPERATORS and depth <= 0 and before not in ("^", "_"):
+        depth += (text in _OPENING) - (text in _CLOSING)
+        barred ^= text in ("|", "‖")
+        if text in _OPERATORS and depth <= 0 and not barred and before not in ("^", "_"):
             return True
-    return key[0][0].isdigit() or key[0] in (GAP, "^", "(", "[", "{")
+    return key[0][0].isdigit() or key[0] in (GAP, "^")
 
 
 def _cuts_a_word(before: str, key: Key, after: str) -> bool:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
+from theorycheck.errors import FormulaError
 from theorycheck.formula import limits
 from theorycheck.formula.cursor import END, Cursor
 from theorycheck.formula.glyphs import Token
@@ -20,6 +21,7 @@ _RELATIONS = ("<", "<=", ">", ">=", "==", "<~", ">~", r"\in")
 _BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}"}
 _OPERATORS = ("+", "-", "*", "/", "^", ",", *_RELATIONS)
 _NUMERIC_FRACTION = re.compile(r"\\frac(\{\d+\}|\d) ?(\{\d+\}|\d)")
+_STRUCTURAL = (r"\frac", r"\sqrt", r"\log", r"\exp", r"\min", r"\max", r"\sum", *_BRACKETS)
 _RADICALS = {"√": "2", "∛": "3", "∜": "4"}
 
 
@@ -134,17 +136,25 @@ class _Translator(Cursor):
         signs: Pieces = []
         while self.next in ("+", "-"):
             signs += _fill(self.next, self.advance())
-        at = self.token
-        if at.text == r"\frac":
-            pieces = self.fraction()
-            if not leading or self.next == "^":
-                pieces = _fill("(#)", at, pieces)
-        else:
-            pieces = self.atom()
+        pieces = self.base(leading)
         if self.next == "^":
             pieces = _fill("#^(#)", self.advance(), pieces, self.exponent())
         self.depth -= 1
         return signs + pieces
+
+    def base(self, leading: bool) -> Pieces:
+        """A fraction or an atom; failing that, a name whose spelling only begins like one."""
+        at, state = self.token, (self.index, self.depth, self.in_bars)
+        try:
+            if at.text != r"\frac":
+                return self.atom()
+            pieces = self.fraction()
+            return pieces if leading and self.next != "^" else _fill("(#)", at, pieces)
+        except FormulaError:
+            self.index, self.depth, self.in_bars = state
+            if at.text in _STRUCTURAL and (name := self.symbol()):
+                return [(name, at.position)]
+            raise
 
     def fraction(self) -> Pieces:
         return _fill("(#)/(#)", self.advance(), self.argument(digit=True), self.argument())
@@ -196,14 +206,12 @@ class _Translator(Cursor):
         if number := self.number():
             return [(number, at.position)]
         if at.text in (r"\sum", r"\min", r"\max") and self.texts[self.index + 1] == "_":
-            if name := self.symbol():
-                return [(name, at.position)]
             return self.reduction()
         if at.text == r"\sqrt" or at.text in _RADICALS:
             return self.root()
         if function := self.function(self.functions):
             return self.call(*function)
-        if name := self.symbol():
+        if at.text not in _BRACKETS and (name := self.symbol()):
             return [(name, at.position)]
         if at.text == "{" and self.latex:
             self.advance()
@@ -286,6 +294,9 @@ class _Translator(Cursor):
         timed = self.take("{", r"\tau", "'", "<=", r"\tau", "}")
         for name, command in (OVER_TIME if timed else OVER_SCOPE).items():
             if command == at.text and name in self.functions:
-                scope = [] if timed else _fill("#,", at, self.argument())
+                scope: Pieces = []
+                if not timed:
+                    named = self.braced_symbol()
+                    scope = _fill("#,", at, _fill(named, at) if named else self.argument())
                 return _fill(f"{name}(##)", at, scope, self.product())
         raise self.error(f"{at.text} over an index is not read. Declare a symbol for it.", at)
