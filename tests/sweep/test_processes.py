@@ -64,7 +64,7 @@ def test_a_cluster_gives_the_same_rows(cli, toy, model_of, tmp_path, expected):
 
         def stop_midway(task, share):
             if 0 < share < 0.1:
-                cluster.sync(cluster.scheduler.close)
+                cluster.close()
 
         with pytest.raises(InputError, match="Lost the scheduler"):
             sweep(toy, {"x": "1..12"}, out=tmp_path / "lost", progress=stop_midway, **options)

@@ -21,7 +21,7 @@ from .history import History, follow
 from .parameters import Parameters
 
 RECORDED_STEPS = 401
-_WORTH_THREADS = 1024  # tokens; smaller products are slowed, badly so on a busy machine
+_WORTH_THREADS = 4096  # tokens; smaller products are slowed, badly so on a busy machine
 
 
 def simulate(setting: Setting, *, progress: Progress = silent) -> Run:
