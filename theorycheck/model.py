@@ -1,7 +1,7 @@
 """What generic code needs from a paper's model, and how a model is found."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,18 @@ from theorycheck.errors import InputError, suggestion
 from theorycheck.theory import Setting, Theory
 
 if TYPE_CHECKING:
+    from theorycheck.evidence.observation import Case, Stage, Symbolic
     from theorycheck.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Laboratory:
+    """The ways in which a model can be observed, by the names that claims list in `tested_on`."""
+
+    stages: "Mapping[str, Stage]" = field(default_factory=dict)
+    symbolic: "Mapping[str, Callable[[], Iterable[Symbolic]]]" = field(default_factory=dict)
+    families: "Callable[[], Mapping[str, Sequence[tuple[float, Case]]]]" = dict
+    """Valid cases of growing size, along which hidden constants should stay bounded."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +31,7 @@ class Model:
     """A sweep's columns, for each of a batch of settings."""
     batch_key: Callable[[Setting], Hashable]
     """Settings with equal keys are cheaper to summarize together."""
+    laboratory: Callable[[], Laboratory] = Laboratory
     reproduce: Callable[..., Any] | None = None
     """`reproduce(figures, *, out, progress)`."""
 

@@ -27,7 +27,10 @@ __all__ = [
 
 _HEADER = ("name", "title", "citation", "model", "examples", "notes")
 _TABLES = ("symbols", "definitions", "options", "constraints", "assumptions")
-_CLAIM_TABLES = ("claims", "measurements", "include")
+_CLAIM_KEYS = (
+    "claims", "measurements", "scopes", "premises", "facts", "repairs", "standing", "opaque",
+    "report", "include",
+)  # fmt: skip
 RESERVED = ("theory", "schema", "inferred", "about")
 """Keys of a setting file that are not parameters."""
 
@@ -46,7 +49,7 @@ def load_theory(
 
 
 def build_theory(document: Mapping[str, Any], reference: str) -> Theory:
-    table(document, _HEADER + _TABLES + _CLAIM_TABLES)
+    table(document, _HEADER + _TABLES + _CLAIM_KEYS)
     tables = {}
     for key in _TABLES:
         with located(key):

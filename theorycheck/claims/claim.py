@@ -1,0 +1,187 @@
+"""A claim in one form, printed or repaired, and the catalogue of a theory's claims."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from theorycheck.errors import InputError, suggestion
+from theorycheck.formula.tree import Comparison, Expr, F, Name, children, names, with_children
+from theorycheck.theory import Theory
+from theorycheck.verdict import Form
+
+PARAMETERS = "parameters"
+"""The stage of a claim about the symbols alone, which the solver decides."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One comparison, asserted at every point of a scope. The empty scope is the whole run."""
+
+    scope: str
+    condition: Comparison
+
+
+@dataclass(frozen=True)
+class Measurement:
+    about: str
+    positive: bool
+    fixed: bool
+    """It has one value for the whole run."""
+    locates: bool
+    """It says where a point is, as a step or a sample's index does."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A set of points, such as the relevant tokens of the clean samples."""
+
+    about: str
+    axes: int
+    """How many trailing axes `sum` runs over."""
+    averages: Mapping[str, Mapping[str, str]]
+    """For another scope, the names here that are weighted means of its names."""
+
+
+@dataclass(frozen=True)
+class Premise:
+    """A named hypothesis: formulas, an option's value, or else one that cannot be decided."""
+
+    about: str
+    conditions: tuple[Comparison, ...]
+    option: tuple[str, str] | None
+    inherited: bool
+
+
+@dataclass(frozen=True)
+class Repair:
+    """One cause of false statements, and the change that removes it."""
+
+    id: str
+    title: str
+    about: str
+    definitions: Mapping[str, Expr]
+    assumes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Claim:
+    """docs/claims.md describes each field, under the same name."""
+
+    id: str
+    form: Form = Form.PRINTED
+    about: str = ""
+    place: str = ""
+    role: str = "claim"
+    parts: tuple[Part, ...] = ()
+    when: tuple[Comparison, ...] = ()
+    assumes: tuple[str, ...] = ()
+    inherited: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    repairs: tuple[str, ...] = ()
+    tested_on: tuple[str, ...] = ()
+    definitions: Mapping[str, Expr] = field(default_factory=dict, repr=False)
+    proof: tuple[str, ...] | None = None
+    steps: tuple[Comparison, ...] = ()
+    any_state: bool = False
+    eventually: bool = False
+    settled: tuple[Comparison, ...] = ()
+    probability: Expr | None = None
+    jointly: tuple[str, ...] = ()
+    implies: tuple[Comparison, ...] = ()
+    grow: str = ""
+    rates: Mapping[str, str] = field(default_factory=dict)
+    undecidable: str = ""
+    plot: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.id if self.form is Form.PRINTED else f"{self.id} (repaired)"
+
+    @property
+    def premises(self) -> tuple[str, ...]:
+        return self.assumes + self.inherited
+
+    @property
+    def hides_constant(self) -> bool:
+        return any(part.condition.hides_constant for part in self.parts)
+
+    def expand(self, formula: F) -> F:
+        """The formula with this form's definitions written out."""
+        if isinstance(formula, Name) and formula.name in self.definitions:
+            return self.expand(self.definitions[formula.name])  # type: ignore[return-value]
+        return with_children(formula, [self.expand(part) for part in children(formula)])
+
+    @cached_property
+    def mentions(self) -> tuple[str, ...]:
+        """Every name in its formulas, and in the definitions that those use."""
+        conditions = [*(part.condition for part in self.parts), *self.when, *self.settled]
+        found = list(dict.fromkeys(name for c in conditions for name in names(c)))
+        for name in found:
+            if name in self.definitions:
+                found += [inner for inner in names(self.definitions[name]) if inner not in found]
+        return tuple(found)
+
+    def changed_by(self, repairs: Iterable[Repair]) -> "Claim":
+        definitions = dict(self.definitions)
+        for repair in repairs:
+            definitions.update(repair.definitions)
+        return replace(self, definitions=definitions)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Claims:
+    """A theory's claims. Iterating gives every form, in the order written."""
+
+    theory: Theory
+    forms: Mapping[tuple[str, Form], Claim]
+    measurements: Mapping[str, Measurement]
+    scopes: Mapping[str, Scope]
+    premises: Mapping[str, Premise]
+    facts: Mapping[str, tuple[Part, ...]]
+    """Groups of elementary truths about the measurements, which proofs may start from."""
+    repairs: Mapping[str, Repair]
+    definitions: Mapping[str, Expr]
+    spellings: Mapping[str, str]
+    opaque: tuple[frozenset[str], ...]
+    """Sets of definitions that a proof first tries to treat as single variables."""
+    region: tuple[str, ...]
+    """The two symbols whose plane the report draws."""
+    holding: tuple[str, ...]
+    """The symbols that keep their values when the report asks if the assumptions can hold."""
+    counterexamples: Path
+    digest: str
+
+    def __iter__(self) -> Iterator[Claim]:
+        return iter(self.forms.values())
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(id for id, form in self.forms if form is Form.PRINTED)
+
+    def printed(self, id: str) -> Claim:
+        if (id, Form.PRINTED) not in self.forms:
+            raise InputError(f"No claim is named '{id}'. {suggestion(id, self.ids)}")
+        return self.forms[id, Form.PRINTED]
+
+    def repaired(self, id: str) -> Claim | None:
+        return self.forms.get((id, Form.REPAIRED))
+
+    def best(self, id: str) -> Claim:
+        """The form that is believed true."""
+        return self.repaired(id) or self.printed(id)
+
+    def select(self, ids: Iterable[str]) -> tuple[Claim, ...]:
+        """Every form of the named claims, or of all. `A.5` also names `A.5.expand` and its kin."""
+        chosen: list[str] = []
+        for id in ids:
+            family = [known for known in self.ids if known.startswith(f"{id}.")]
+            chosen += family if family and id not in self.ids else [self.printed(id).id]
+        return tuple(claim for claim in self if not chosen or claim.id in chosen)
+
+    def rests_on(self, id: str) -> tuple[str, ...]:
+        """The claims that this one uses, directly or not."""
+        found = list(self.printed(id).uses)
+        for used in found:
+            found += [inner for inner in self.printed(used).uses if inner not in found]
+        return tuple(found)

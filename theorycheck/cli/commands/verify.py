@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theorycheck.cli.options import JsonOption, ModelOption, SetOption, TheoryOption, assignments
+from theorycheck.cli.output import emit, showing_progress
+from theorycheck.files import require_folder
+
+
+def verify(
+    settings: Annotated[
+        list[str] | None,
+        typer.Argument(help="Setting files or names. Default: the theory's examples."),
+    ] = None,
+    overrides: SetOption = None,
+    theory: TheoryOption = None,
+    model: ModelOption = None,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where report.html, .md and .json go.")
+    ] = Path("reports/latest"),
+    as_json: JsonOption = False,
+) -> None:
+    """Check, simulate and test every claim, as a report. Exits with 1 only on a surprise.
+
+    Example: theorycheck verify fig4a --out my-report
+    """
+    from theorycheck import verification
+
+    require_folder(out)
+    with showing_progress() as progress:
+        report = verification.verify(
+            *settings or (),
+            theory=theory,
+            overrides=assignments(overrides),
+            model=model,
+            progress=progress,
+        )
+    report.write(out)
+    emit(report, as_json=as_json, hint=f"The report is {out / 'report.html'}.")
+    raise typer.Exit(1 if report.surprises else 0)

@@ -1,0 +1,95 @@
+"""One claim against one case, and the small files that keep a case which refutes it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from theorycheck.claims import Claim, Claims
+from theorycheck.errors import InputError, located
+from theorycheck.evidence.observation import Case, Stage
+from theorycheck.evidence.results import Counterexample, Verdict
+from theorycheck.evidence.statistics import sample
+from theorycheck.evidence.trajectory import run_case
+from theorycheck.files import write_files
+from theorycheck.theory import documents
+from theorycheck.verdict import Form, Outcome
+
+SCHEMA = 1
+_DRAWS = 16
+"""Enough to refute a rate of 5% when nearly every draw fails."""
+
+
+def try_case(claims: Claims, claim: Claim, stage: Stage, case: Case) -> Verdict:
+    """The claim's verdict on a case. A refutation must survive a second, wider precision."""
+    verdict = _once(claims, claim, stage, case, np.float64)
+    if not verdict.refutes:
+        return verdict
+    if not _once(claims, claim, stage, case, np.longdouble).refutes:
+        reason = f"{verdict.reason} That did not survive higher precision."
+        return replace(verdict, outcome=Outcome.UNDECIDED, reason=reason, inside_assumptions=None)
+    return with_counterexample(claims, verdict, case)
+
+
+def with_counterexample(claims: Claims, verdict: Verdict, case: Case) -> Verdict:
+    values, theory = case.setting.to_json(), claims.theory.reference
+    example = Counterexample(theory, verdict.id, verdict.form, case.stage, values, case.extras)
+    return replace(verdict, counterexample=example)
+
+
+def _once(claims: Claims, claim: Claim, stage: Stage, case: Case, dtype: Any) -> Verdict:
+    if not (stage.draws and claim.probability):
+        return run_case(claims, [claim], stage, case, dtype=dtype)[0]
+    (first,) = sample(claims, [claim], stage, case, draws=1, dtype=dtype)
+    if first.point is None:
+        return first
+    return next(sample(claims, [claim], stage, case, draws=_DRAWS, dtype=dtype))
+
+
+def file_name(id: str, form: Form) -> str:
+    safe = re.sub(r"[^A-Za-z0-9_.-]|^\.", lambda char: f"%{ord(char[0]):02X}", id)
+    return f"{safe}{'.repaired' * (form is Form.REPAIRED)}.json"
+
+
+def to_text(example: Counterexample) -> str:
+    entries = {"schema": SCHEMA, **asdict(example)}
+    lines = (f"  {json.dumps(k)}: {json.dumps(v, ensure_ascii=False)}" for k, v in entries.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def save(example: Counterexample, folder: Path) -> Path:
+    path = folder / file_name(example.claim, example.form)
+    write_files({path: to_text(example)})
+    return path
+
+
+def load(path: Path) -> Counterexample:
+    with located(str(path)):
+        try:
+            entries = documents.table(json.loads(documents.read_text(path)))
+        except (json.JSONDecodeError, RecursionError):
+            raise InputError("This is not a saved counterexample: it is not JSON.") from None
+        if (schema := entries.get("schema")) != SCHEMA or "claim" not in entries:
+            newer = isinstance(schema, int) and schema > SCHEMA
+            raise InputError(
+                f"It has schema {schema}, and this version reads {SCHEMA}. Upgrade."
+                if newer
+                else "This is not a saved counterexample."
+            )
+        theory, claim, stage = (
+            documents.text(entries.get(k)) for k in ("theory", "claim", "stage")
+        )
+        form = Form(documents.one_of(entries.get("form"), Form))
+        setting, extras = (documents.table(entries.get(k, {})) for k in ("setting", "extras"))
+        return Counterexample(theory, claim, form, stage, setting, extras)
+
+
+def recorded(claims: Claims) -> Iterator[tuple[Claim, Counterexample]]:
+    """The counterexamples kept beside the theory: its known errata."""
+    for claim in claims:
+        if (path := claims.counterexamples / file_name(claim.id, claim.form)).is_file():
+            yield claim, load(path)

@@ -1,0 +1,152 @@
+"""`falsify` and `replay`: attacking claims, and seeing a saved attack again."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from theorycheck.claims import Claim
+from theorycheck.display import Block, Displayable, Heading, Table
+from theorycheck.errors import InputError
+from theorycheck.evidence import cases
+from theorycheck.evidence.examiner import Examiner
+from theorycheck.evidence.results import Verdict
+from theorycheck.evidence.search import BUDGETS
+from theorycheck.evidence.trajectory import strongest
+from theorycheck.evidence.workers import each_claim
+from theorycheck.files import require_folder
+from theorycheck.model import ModelSource
+from theorycheck.progress import Progress, silent
+from theorycheck.theory import Theory, catalog, load_theory
+
+
+@dataclass(frozen=True)
+class Falsification(Displayable):
+    theory: Theory = field(repr=False)
+    seed: int
+    budget: int
+    verdicts: tuple[Verdict, ...] = field(repr=False)
+    surprises: tuple[str, ...]
+    """A claim with no recorded counterexample was refuted, or a recorded one no longer refutes."""
+    saved: Mapping[str, Path]
+
+    def blocks(self) -> Iterator[Block]:
+        refuted = {verdict.name: verdict for verdict in self.verdicts if verdict.refutes}
+        tried = len({verdict.name for verdict in self.verdicts})
+        yield Heading(
+            f"{self.theory.name}: {len(refuted)} of {tried} forms refuted, at seed {self.seed}"
+        )
+        if tried > 4:
+            rows = [(v.name, v.basis, v.word, v.reason) for v in self.verdicts]
+            yield Table(("claim", "basis", "verdict", "why"), rows)
+        else:
+            yield from (block for verdict in self.verdicts for block in verdict.blocks())
+        yield from (f"Surprise: {surprise}" for surprise in self.surprises)
+        yield from (
+            f"To see {name} again: theorycheck replay {path}" for name, path in self.saved.items()
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "schema": 1,
+            "theory": self.theory.name,
+            "seed": self.seed,
+            "budget": self.budget,
+            "claims": [verdict.to_json() for verdict in self.verdicts],
+            "surprises": list(self.surprises),
+            "saved": {name: str(path) for name, path in self.saved.items()},
+        }
+
+
+def surprises(
+    examiner: Examiner, verdicts: Iterable[Verdict], replayed: Iterable[Verdict]
+) -> Iterator[str]:
+    known = {claim.name for claim in examiner.recorded}
+    verdicts = list(verdicts)
+    proved = {verdict.name for verdict in verdicts if verdict.word == "proved"}
+    for verdict in {v.name: v for v in verdicts if v.refutes}.values():
+        if verdict.name in proved:
+            yield f"{verdict.name} is both proved and refuted, so a fact or a measurement is wrong."
+        elif verdict.name not in known:
+            yield f"{verdict.name} is refuted, and has no recorded counterexample. {verdict.reason}"
+    for verdict in replayed:
+        if not verdict.refutes:
+            yield f"The recorded counterexample to {verdict.name} no longer refutes it. {verdict.reason}"
+
+
+def _attack(
+    examiner: Examiner, claim: Claim, budget: int, seed: int, recorded: bool
+) -> tuple[list[Verdict], list[Verdict]]:
+    example = examiner.recorded.get(claim) if recorded else None
+    return examiner.attack(claim, budget=budget, seed=seed), [
+        examiner.replay(example)
+    ] if example else []
+
+
+def falsify(
+    claims: str | Iterable[str] = (),
+    *,
+    theory: Theory | str | Path = catalog.DEFAULT_THEORY,
+    model: ModelSource = None,
+    seed: int = 0,
+    budget: int = BUDGETS["default"],
+    recorded: bool = True,
+    out: str | Path | None = None,
+    progress: Progress = silent,
+) -> Falsification:
+    """Search for counterexamples to the named claims, or to all, in both their forms.
+
+    The search never starts from the `recorded` counterexamples, which are replayed beside it. What
+    it finds is saved under `out`, if that is given.
+    """
+    if budget < 1 or seed < 0:
+        raise InputError(
+            f"The budget must be 1 or more and the seed 0 or more, not {budget} and {seed}."
+        )
+    if out is not None:
+        require_folder(Path(out))
+    examiner = Examiner.of(loaded := load_theory(theory), model)
+    chosen = examiner.claims.select([claims] if isinstance(claims, str) else claims)
+    if not chosen:
+        raise InputError(f"The theory '{loaded.name}' has no [claims] to falsify.")
+    found: list[Verdict] = []
+    replayed: list[Verdict] = []
+    saved = {}
+    results = each_claim(_attack, examiner, model, chosen, budget, seed, recorded)
+    for done, (fresh, again) in enumerate(results, 1):
+        progress("Searching", done / len(chosen))
+        if out is not None and (best := best_refutation(fresh)) and best.counterexample:
+            saved[best.name] = cases.save(best.counterexample, Path(out))
+        note = "From the recorded counterexample."
+        found += strongest(
+            [*fresh, *(replace(v, reason=f"{v.reason} {note}") for v in again if v.refutes)]
+        )
+        replayed += again
+    unexpected = tuple(surprises(examiner, found, replayed))
+    return Falsification(loaded, seed, budget, tuple(found), unexpected, saved)
+
+
+def best_refutation(verdicts: Iterable[Verdict]) -> Verdict | None:
+    """The most telling one: inside all the assumptions if possible, and in numbers."""
+    refutations = (verdict for verdict in verdicts if verdict.refutes)
+    return min(refutations, key=lambda v: (not v.inside_assumptions, not v.point), default=None)
+
+
+def replay(
+    example: str | Path, *, theory: Theory | str | Path | None = None, model: ModelSource = None
+) -> Verdict:
+    """Run a saved counterexample again: a file, or the recorded one of a claim, by its id."""
+    path = Path(example)
+    if path.suffix == ".json" or path.is_file():
+        saved = cases.load(path)
+        chosen = (
+            load_theory(saved.theory, beside=path.parent) if theory is None else load_theory(theory)
+        )
+        return Examiner.of(chosen, model).replay(saved)
+    examiner = Examiner.of(load_theory(theory or catalog.DEFAULT_THEORY), model)
+    claim = examiner.claims.printed(str(example))
+    if claim not in examiner.recorded:
+        raise InputError(
+            f"{claim.id} has no recorded counterexample. `theorycheck falsify` looks for one."
+        )
+    return examiner.replay(examiner.recorded[claim])

@@ -1,0 +1,145 @@
+"""Whether a claim's hypotheses hold, at a setting and on its drawn data."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from theorycheck.claims import Claim, Claims
+from theorycheck.evidence.comparison import compile_comparison, truth
+from theorycheck.evidence.numeric import BallEvaluator, Evaluator
+from theorycheck.evidence.observation import Observation
+from theorycheck.evidence.results import Verdict
+from theorycheck.formula import rigorous
+from theorycheck.formula.tree import Comparison, names
+from theorycheck.theory import Setting, check
+from theorycheck.theory.checking import holds_together
+from theorycheck.verdict import Basis, Outcome, Premises
+
+UNOBSERVED = Observation(description="", blocks=())
+
+
+@dataclass(frozen=True)
+class Standing:
+    unmet: tuple[str, ...] = ()
+    unsettled: tuple[str, ...] = ()
+
+    @property
+    def premises(self) -> Premises:
+        if self.unmet:
+            return Premises.UNMET
+        return Premises.UNDECIDED if self.unsettled else Premises.MET
+
+
+def with_constants(setting: Setting) -> Setting:
+    """Fix each open constant, so that premises and formulas speak of one value.
+
+    It is the middle of the range that meets the assumptions, or else just above the least allowed.
+    """
+    for name in (name for name in setting.theory.constants if name in setting.open):
+        low, high = check(setting).constants.get(name) or (None, None)
+        if low is None and high is None:
+            least = max(setting.theory.symbols[name].span.low, 0)
+            value = Decimal(least) + Decimal("0.000001") if least else Decimal(1)
+        elif low is None or high is None:
+            value = high - 1 if high is not None else 2 * abs(low or 0) + 1
+        else:
+            value = _short_between(low, high)
+        setting = setting.with_values({name: value})
+    return setting
+
+
+def _short_between(low: Decimal, high: Decimal) -> Decimal:
+    middle = (low + high) / 2
+    roundings = (Decimal(f"{middle:.{digits}e}") for digits in range(20))
+    return next((value for value in roundings if low < value < high), middle)
+
+
+def numbers_of(setting: Setting) -> dict[str, Fraction | float]:
+    """The symbols that have values, exactly where they are rational."""
+    return {
+        name: float(rigorous.approximate(expr))
+        if (exact := rigorous.exact(expr)) is None
+        else exact
+        for name, expr in setting.values.items()
+        if not names(expr)
+    }
+
+
+class Judge:
+    def __init__(
+        self, claims: Claims, setting: Setting, observation: Observation = UNOBSERVED
+    ) -> None:
+        self.claims, self.setting, self.observation = claims, setting, observation
+        self._clauses = {clause.id: clause for clause in claims.theory.assumptions}
+        self._known: dict[tuple[str, str], Outcome] = {}
+
+    def standing(self, claim: Claim, reading: str = "") -> Standing:
+        outcomes = {id: self.outcome(id, reading) for id in claim.premises}
+        unmet = tuple(id for id, outcome in outcomes.items() if outcome is Outcome.FAILS)
+        return Standing(unmet, tuple(id for id, o in outcomes.items() if o is Outcome.UNDECIDED))
+
+    def verdict(
+        self, claim: Claim, basis: Basis, outcome: Outcome, reason: str, reading: str = ""
+    ) -> Verdict:
+        """A verdict that says how the claim's premises stand here."""
+        standing = self.standing(claim, reading)
+        refutes = outcome is Outcome.FAILS and standing.premises is Premises.MET
+        return Verdict(
+            id=claim.id,
+            form=claim.form,
+            basis=basis,
+            outcome=outcome,
+            premises=standing.premises,
+            reason=reason,
+            unmet=standing.unmet,
+            unsettled=standing.unsettled,
+            inside_assumptions=self.inside_assumptions if refutes else None,
+        )
+
+    @property
+    def inside_assumptions(self) -> bool:
+        return all(self.outcome(id) is Outcome.HOLDS for id in self._clauses)
+
+    def outcome(self, id: str, reading: str = "") -> Outcome:
+        key = id, "" if id in self._clauses else reading
+        if key not in self._known:
+            self._known[key] = self._decide(*key)
+        return self._known[key]
+
+    def _decide(self, id: str, reading: str) -> Outcome:
+        if clause := self._clauses.get(id):
+            if not (unknown := set(names(condition := self.setting.resolve(clause.condition)))):
+                return rigorous.decide(condition)
+            if unknown & set(self.setting.open):
+                return Outcome.UNDECIDED
+            return holds_together(self.setting, [clause], measured=self.observation.bounds())
+        if premise := self.claims.premises.get(id):
+            if premise.option:
+                return Outcome.of(self.setting.options[premise.option[0]] == premise.option[1])
+            source, conditions = (
+                Claim(id=id, definitions=self.claims.definitions),
+                premise.conditions,
+            )
+        else:
+            source = self.claims.printed(id)
+            conditions = tuple(part.condition for part in source.parts)
+        outcomes = [self._compare(source, condition, reading) for condition in conditions]
+        return Outcome.of_all(outcomes or [Outcome.UNDECIDED])
+
+    def _compare(self, source: Claim, condition: Comparison, reading: str) -> Outcome:
+        unknown = names(resolved := self.setting.resolve(source.expand(condition)))
+        if not unknown:
+            return rigorous.decide(resolved)
+        if self.observation is UNOBSERVED or not set(unknown) <= set(self.claims.measurements):
+            return Outcome.UNDECIDED
+        with np.errstate(all="ignore"):
+            true, false = truth(compile_comparison(source, condition), self._rounded, "", reading)
+        return Outcome.FAILS if false.any() else Outcome.HOLDS if true.all() else Outcome.UNDECIDED
+
+    @cached_property
+    def _rounded(self) -> BallEvaluator:
+        readings, facts = self.observation.readings, self.observation.facts
+        return BallEvaluator(Evaluator(self.claims, numbers_of(self.setting), readings, facts))

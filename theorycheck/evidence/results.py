@@ -1,0 +1,120 @@
+"""What a test of a claim returns."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from theorycheck.display import Block, Displayable, Heading, Table
+from theorycheck.formula.printing import short_number
+from theorycheck.verdict import Basis, Form, Outcome, Premises
+
+
+def finite(value: Any) -> Any:
+    """The value as JSON can hold it: what is infinite or undefined becomes None."""
+    if isinstance(value, Mapping):
+        return {key: finite(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [finite(inner) for inner in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass(frozen=True)
+class Point:
+    """One comparison at one place."""
+
+    formula: str
+    scope: str
+    where: Mapping[str, float]
+    left: float
+    right: float
+    values: Mapping[str, float]
+    """The names in the formula."""
+
+    @property
+    def place(self) -> str:
+        where = ", ".join(f"{name} {short_number(at)}" for name, at in self.where.items())
+        return f" at {where}" if where else ""
+
+    @property
+    def sides(self) -> str:
+        """Both sides, with enough digits to tell them apart."""
+        for digits in range(4, 17):
+            left, right = (short_number(side, digits) for side in (self.left, self.right))
+            if left != right or self.left == self.right:
+                break
+        return f"{left} against {right}"
+
+
+@dataclass(frozen=True)
+class Growth:
+    """An implied constant along a growing quantity."""
+
+    along: str
+    at: tuple[float, ...]
+    constants: tuple[float, ...]
+    trend: str
+    """`bounded`, `grows` or `unclear`, judged on the last three values."""
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """All that is needed to see a refutation again."""
+
+    theory: str
+    claim: str
+    form: Form
+    stage: str
+    setting: Mapping[str, Any]
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict(Displayable):
+    id: str
+    form: Form
+    basis: Basis
+    outcome: Outcome
+    premises: Premises
+    reason: str
+    unmet: tuple[str, ...] = ()
+    unsettled: tuple[str, ...] = ()
+    """The premises that are undecided."""
+    slack: float | None = None
+    """At the worst point, (larger − smaller) over the greater magnitude: negative if violated."""
+    point: Point | None = None
+    constant: float | None = None
+    """The least K for which every `a <~ b` of the claim holds as a ≤ K·b."""
+    growth: tuple[Growth, ...] = ()
+    counterexample: Counterexample | None = None
+    inside_assumptions: bool | None = None
+    """Whether the counterexample meets all the theory's assumptions, or only the claim's."""
+
+    @property
+    def refutes(self) -> bool:
+        return self.outcome is Outcome.FAILS and self.premises is Premises.MET
+
+    @property
+    def name(self) -> str:
+        return self.id if self.form is Form.PRINTED else f"{self.id} (repaired)"
+
+    @property
+    def word(self) -> str:
+        """The outcome in one word that also respects the basis and the premises."""
+        if self.refutes:
+            return "refuted"
+        proved = self.basis is Basis.PROOF and self.outcome is Outcome.HOLDS
+        return "proved" if proved else str(self.outcome)
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading(f"{self.name}: {self.word} ({self.basis}, premises {self.premises})")
+        yield self.reason
+        if self.counterexample:
+            given = {**self.counterexample.setting, **self.counterexample.extras}
+            yield ", ".join(f"{name} = {value}" for name, value in given.items())
+        if self.point and self.refutes:
+            yield self.point.formula
+            yield Table(("", ""), [(k, short_number(v, 6)) for k, v in self.point.values.items()])
+
+    def to_json(self) -> dict[str, Any]:
+        return {"schema": 1, **finite(asdict(self))}

@@ -1,0 +1,130 @@
+"""Looking for a case that meets a claim's premises and breaks its conclusion."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import hypothesis
+from hypothesis.strategies import SearchStrategy
+
+from theorycheck.claims import Claim, Claims
+from theorycheck.errors import LimitError
+from theorycheck.evidence.cases import try_case
+from theorycheck.evidence.observation import Case, Stage
+from theorycheck.evidence.results import Verdict
+from theorycheck.formula.printing import short_number
+from theorycheck.model import Laboratory
+from theorycheck.verdict import Basis, Outcome, Premises
+
+BUDGETS = {"quick": 8, "default": 150, "long": 600}
+_SHRINKS = 80
+
+
+class _RefutedError(Exception):
+    pass
+
+
+@dataclass
+class _Hunt:
+    """One claim's search on one stage. Hypothesis chooses the cases, and this remembers them."""
+
+    claims: Claims
+    claim: Claim
+    stage: Stage
+    strategy: SearchStrategy[Case]
+    budget: int
+    seen: dict[str, Verdict] = field(default_factory=dict)
+    refutation: Verdict | None = None
+    shrinks: int = 0
+
+    def run(self, seed: int) -> None:
+        @hypothesis.seed(seed)
+        @hypothesis.settings(
+            max_examples=self.budget,
+            phases=[hypothesis.Phase[name] for name in ("generate", "target", "shrink")],
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+            report_multiple_bugs=False,
+            database=None,
+            deadline=None,
+            derandomize=False,
+        )
+        @hypothesis.given(self.strategy)
+        def attempt(case: Case) -> None:
+            self._attempt(case)
+
+        with suppress(_RefutedError, hypothesis.errors.Unsatisfiable):
+            attempt()
+
+    def _attempt(self, case: Case) -> None:
+        key = json.dumps([case.setting.to_json(), case.extras], sort_keys=True)
+        if key not in self.seen:
+            self.shrinks += self.refutation is not None
+            if self.shrinks > _SHRINKS // self.stage.cost:
+                return
+            try:
+                self.seen[key] = try_case(self.claims, self.claim, self.stage, case)
+            except LimitError:  # the model cannot run this case, which says nothing of the claim
+                hypothesis.reject()
+        verdict = self.seen[key]
+        if verdict.refutes:
+            self.refutation = verdict  # Hypothesis runs the smallest one last
+            raise _RefutedError
+        if verdict.premises is Premises.MET and verdict.slack is not None:
+            hypothesis.target(-verdict.slack)
+
+
+def search(
+    claims: Claims, claim: Claim, laboratory: Laboratory, *, budget: int, seed: int
+) -> Verdict | None:
+    """None if the model generates no cases for any of the claim's stages."""
+    stages = [laboratory.stages[name] for name in claim.tested_on if name in laboratory.stages]
+    if claim.probability:
+        stages = [stage for stage in stages if stage.draws]
+    hunts = []
+    for stage in stages:
+        corners = stage.cases(claim) if stage.cases else ()
+        hunts += [
+            _Hunt(claims, claim, stage, corner, max(1, budget // (stage.cost * len(corners))))
+            for corner in corners
+        ]
+    for hunt in hunts:
+        hunt.run(seed)
+        if hunt.refutation:
+            return replace(hunt.refutation, basis=Basis.SEARCH, growth=())
+    return (
+        _nothing_found(claim, [v for hunt in hunts for v in hunt.seen.values()]) if hunts else None
+    )
+
+
+def _nothing_found(claim: Claim, seen: list[Verdict]) -> Verdict:
+    met = [verdict for verdict in seen if verdict.premises is Premises.MET]
+    passed = [v for v in met if v.outcome is not Outcome.UNDECIDED]
+    doubted = [v for v in met if v.outcome is Outcome.UNDECIDED and v.slack is not None]
+    reason = f"No counterexample in {len(seen)} cases, of which {len(met)} met the premises"
+    slack = min((v.slack for v in passed if v.slack is not None), default=None)
+    constant = max((v.constant for v in passed if v.constant is not None), default=None)
+    outcome = Outcome.MEASURED if claim.hides_constant else Outcome.HOLDS
+    if claim.probability:
+        outcome, reason = Outcome.UNDECIDED, f"{reason}; too few draws each to show a probability"
+    elif not passed:
+        outcome, reason = Outcome.UNDECIDED, f"{reason} and none gave a result"
+    elif doubted:
+        outcome, reason = Outcome.UNDECIDED, f"{reason}, but {len(doubted)} were left open"
+    elif constant is not None:
+        reason += f"; they need a constant of {short_number(constant)}"
+    elif len(passed) < len(met):
+        reason += f" and {len(passed)} exercised it"
+    unsettled = tuple(id for id in claim.premises if all(id in v.unsettled for v in seen))
+    return Verdict(
+        id=claim.id,
+        form=claim.form,
+        basis=Basis.SEARCH,
+        outcome=outcome,
+        premises=Premises.MET if met else Premises.UNDECIDED,
+        reason=f"{reason}."
+        + (f" For example: {doubted[0].reason}" if doubted and not claim.probability else ""),
+        unsettled=() if met else unsettled,
+        slack=slack,
+        constant=constant,
+    )

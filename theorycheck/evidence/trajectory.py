@@ -1,0 +1,165 @@
+"""Claims against observations: every step, every point of each scope, every reading."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from theorycheck.claims import Claim, Claims
+from theorycheck.errors import InputError, located
+from theorycheck.evidence.comparison import Tally
+from theorycheck.evidence.growth import growth_in_time
+from theorycheck.evidence.numeric import Evaluator
+from theorycheck.evidence.observation import Case, Fidelity, Observation, Stage
+from theorycheck.evidence.premises import Judge, Standing, numbers_of
+from theorycheck.evidence.results import Verdict
+from theorycheck.formula.printing import short_number
+from theorycheck.verdict import Basis, Outcome, Premises
+
+Watcher = Callable[[Evaluator], None]
+"""Sees each block too, as the plots do."""
+
+
+def tally(
+    claims: Claims,
+    tested: Sequence[Claim],
+    case: Case,
+    observation: Observation,
+    *,
+    dtype: Any = np.float64,
+    keep_history: bool = False,
+    watcher: Watcher | None = None,
+) -> list[Tally]:
+    readings = observation.readings
+    plain = Evaluator(claims, numbers_of(case.setting), readings, observation.facts, dtype)
+
+    def matters(claim: Claim) -> bool:
+        given = [claims.printed(id) for id in claim.premises if id in claims.ids]
+        conditions = any(id in claims.premises for id in claim.assumes)
+        return conditions or any(plain.varying.intersection(c.mentions) for c in (claim, *given))
+
+    tallies = [
+        Tally(claim, reading, keep_history)
+        for claim in tested
+        for reading in list(readings)[: None if matters(claim) else 1]
+    ]
+    with np.errstate(all="ignore"):
+        for block in observation.blocks:
+            plain.advance(block)
+            for id, group in groupby(tallies, key=lambda tally: tally.claim.id):
+                with located(f"claim {id}"):
+                    _add(group, plain)
+                plain.forget()
+            if watcher:
+                watcher(plain)
+    return tallies
+
+
+def _add(tallies: Iterable[Tally], plain: Evaluator) -> None:
+    try:
+        for tally in tallies:
+            tally.add(plain)
+    except ValueError as error:
+        if "broadcast" in str(error):
+            raise InputError(f"Its measurements have shapes that do not match: {error}") from None
+        raise
+
+
+def run_case(
+    claims: Claims,
+    tested: Sequence[Claim],
+    stage: Stage,
+    case: Case,
+    *,
+    dtype: Any = np.float64,
+    watcher: Watcher | None = None,
+) -> list[Verdict]:
+    """A verdict for each claim, from all that the stage observes of a case."""
+    verdicts: list[Verdict] = []
+    for observation in stage.observe(case, dtype):
+        judge = Judge(claims, case.setting, observation)
+        tallies = tally(
+            claims, tested, case, observation, dtype=dtype, keep_history=stage.late, watcher=watcher
+        )
+        verdicts += [_verdict(t, judge) for t in tallies]
+        watcher = None
+    return list(strongest(verdicts))
+
+
+def _verdict(tally: Tally, judge: Judge) -> Verdict:
+    claim, observation = tally.claim, judge.observation
+    outcome, reason = _outcome(tally, judge.standing(claim, tally.reading), observation)
+    context = ", ".join(filter(None, (observation.description, tally.reading))) or "on the run"
+    reason = f"{context[0].upper()}{context[1:]}: {reason}"
+    return replace(
+        judge.verdict(claim, Basis.TRAJECTORY, outcome, reason, tally.reading),
+        slack=tally.slack if np.isfinite(tally.slack) else None,
+        point=tally.worst,
+        constant=tally.constant,
+        growth=growth_in_time(tally.history),
+    )
+
+
+def _outcome(tally: Tally, standing: Standing, observation: Observation) -> tuple[Outcome, str]:
+    claim, worst = tally.claim, tally.worst
+    if tally.violated and worst:
+        seen = f"{worst.formula} fails{worst.place}, with {worst.sides}."
+        excuse = _excuse(tally, observation.fidelity)
+        if excuse and standing.premises is Premises.MET:
+            return Outcome.UNDECIDED, f"{seen} {excuse}"
+        return Outcome.FAILS, seen
+    if not tally.points:
+        return Outcome.UNDECIDED, "no step or token exercised it."
+    if tally.doubt:
+        return Outcome.UNDECIDED, f"{tally.doubt}."
+    if claim.hides_constant:
+        return Outcome.MEASURED, f"it needs a constant of {short_number(tally.constant)}."
+    place = worst.place if worst else ""
+    points = f"{tally.points:,} point{'s' * (tally.points > 1)}"
+    if all(part.condition.operator == "==" for part in claim.parts):
+        return Outcome.HOLDS, f"the sides agree to within rounding at {points}."
+    return (
+        Outcome.HOLDS,
+        f"it holds at {points}, with least slack {short_number(tally.slack)}{place}.",
+    )
+
+
+def _excuse(tally: Tally, fidelity: Fidelity) -> str:
+    """Why a violation inside the premises is still no refutation."""
+    claim = tally.claim
+    if claim.probability:
+        return "One draw cannot refute a statement of probability."
+    if claim.role == "condition":
+        return "It is a hypothesis, which the paper does not assert."
+    if claim.eventually and not tally.settled:
+        return "The claim is about the limit, and training may yet change this."
+    on_the_flow = claim.any_state or claim.eventually
+    if fidelity is Fidelity.APPROXIMATE or (fidelity is Fidelity.STATES and not on_the_flow):
+        return "The engine only approximates the model, so this refutes nothing."
+    return ""
+
+
+def strongest(verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
+    """One verdict for each claim, form and basis: the one that says the most."""
+    groups: dict[tuple[str, str, str], list[Verdict]] = {}
+    for verdict in verdicts:
+        groups.setdefault((verdict.id, verdict.form, verdict.basis), []).append(verdict)
+    for group in groups.values():
+        best = min(group, key=_weakness)
+        others = (v for v in group if (v.outcome, v.premises) != (best.outcome, best.premises))
+        notes = {(v.outcome, v.premises): f"{v.reason} (Premises {v.premises}.)" for v in others}
+        growth = next((verdict.growth for verdict in [best, *group] if verdict.growth), ())
+        yield replace(best, reason=" ".join([best.reason, *notes.values()]), growth=growth)
+
+
+def _weakness(verdict: Verdict) -> tuple[int, ...]:
+    # A doubt raised by a violation outranks a pass; one raised by a lack of points does not.
+    doubted = verdict.outcome is Outcome.UNDECIDED and verdict.point is not None
+    order = {Outcome.FAILS: 0, Outcome.UNDECIDED: 1 if doubted else 3}
+    return (
+        order.get(verdict.outcome, 2) == 3,
+        [Premises.MET, Premises.UNDECIDED, Premises.UNMET].index(verdict.premises),
+        order.get(verdict.outcome, 2),
+    )

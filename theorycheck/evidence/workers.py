@@ -1,0 +1,59 @@
+"""Sharing work on many claims among the local cores, with the same results as on one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from theorycheck.claims import Claim
+from theorycheck.evidence.examiner import Examiner
+from theorycheck.model import Model, ModelSource
+from theorycheck.theory import load_theory
+from theorycheck.verdict import Form
+
+T = TypeVar("T")
+_WORTH_WORKERS = 12  # claims; a worker takes a second or two to start
+
+
+def can_share(claims: Sequence[Claim], model: ModelSource) -> bool:
+    """A worker loads the model by its name, so an object stays in this process."""
+    return len(claims) > _WORTH_WORKERS and not isinstance(model, Model) and joblib.cpu_count() > 1
+
+
+def portable(model: ModelSource) -> str | None:
+    if isinstance(model, str | Path):
+        return str(Path(model).absolute()) if Path(model).is_file() else str(model)
+    return None
+
+
+@lru_cache(maxsize=1)
+def examiner_in_worker(theory: str, digest: str, model: str | None) -> Examiner:
+    """`digest` keeps a worker that outlives a call from reusing claims that were edited since."""
+    return Examiner.of(load_theory(theory), model)
+
+
+def _in_worker(
+    work: Callable[..., T], source: tuple[str, str, str | None], key: tuple[str, Form], *more: Any
+) -> T:
+    examiner = examiner_in_worker(*source)
+    return work(examiner, examiner.claims.forms[key], *more)
+
+
+def each_claim(
+    work: Callable[..., T],
+    examiner: Examiner,
+    model: ModelSource,
+    claims: Sequence[Claim],
+    *more: Any,
+) -> Iterator[T]:
+    """`work(examiner, claim, *more)` for each claim, in order."""
+    if not can_share(claims, model):
+        with threadpool_limits(1):
+            yield from (work(examiner, claim, *more) for claim in claims)
+        return
+    source = examiner.claims.theory.reference, examiner.claims.digest, portable(model)
+    tasks = (joblib.delayed(_in_worker)(work, source, (c.id, c.form), *more) for c in claims)
+    yield from joblib.Parallel(n_jobs=-1, return_as="generator", batch_size=1)(tasks)

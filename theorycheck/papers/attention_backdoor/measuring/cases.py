@@ -1,0 +1,235 @@
+"""Settings for the search, built to meet a claim's premises rather than filtered for them.
+
+Write r = R/P. Clauses (A3) and (A4) leave room for α exactly when 1/(C²rT³) ≤ β ≤ √r/(C⁴T³) and
+r ≥ C². So a valid setting is built in the order C, P, R, T, then β and n, α, the dimension, ‖μ‖,
+and last the step size, from the Lipschitz bound on the data that it draws.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import cache
+from typing import Any
+
+from hypothesis import strategies as st
+
+from theorycheck.claims import Claim
+from theorycheck.evidence.observation import Case
+from theorycheck.evidence.strategies import magnitudes
+from theorycheck.theory import Setting, load_setting
+
+from .stages import drawn
+
+_MOST_TOKENS = 700  # larger valid settings go to the limit engine, with ‖μ‖ to match
+
+
+def _above(value: float, digits: int = 3) -> float:
+    return float(Context(digits, ROUND_CEILING).create_decimal(value * (1 + 1e-12)))
+
+
+def _below(value: float, digits: int = 3) -> float:
+    return float(Context(digits, ROUND_FLOOR).create_decimal(value * (1 - 1e-12)))
+
+
+@cache
+def blank() -> Setting:
+    return load_setting()
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The free choices behind a setting. Each factor is 1 at the edge of what is allowed."""
+
+    T: int
+    R: int
+    P: int
+    C: float
+    delta: float = 0.05
+    strength: float = 0.5  # where α lies in its range
+    trace_factor: float = 1
+    signal_factor: float = 1
+    spectrum: str = "identity"
+
+
+def valid_counts(shape: Shape) -> dict[str, Any]:
+    """n, β and α that meet (A3) and (A4), with one poisoned sample in each class."""
+    T, C, ratio = shape.T, shape.C, shape.R / shape.P
+    n = 2 * math.ceil(1.002 * C**4 * T**3 / math.sqrt(ratio))
+    beta = 2 / n
+    low = max(C * math.sqrt(T * math.sqrt(ratio) / beta), 1 / (beta * T))
+    high = min((C**2 * ratio / beta**2) ** (1 / 3), math.sqrt(ratio) / (C * T * beta))
+    middle = low + (high - low) * (0.01 + 0.98 * shape.strength)
+    shortest = (float(f"{middle:.{digits}g}") for digits in range(2, 17))
+    alpha = next((a for a in shortest if low < a < high), middle)
+    return {"n": n, "beta": f"1/{n // 2}", "alpha": alpha}
+
+
+def noise_and_signal(shape: Shape, n: int, *, limit: bool = False) -> dict[str, Any]:
+    """A dimension, a covariance and ‖μ‖ that meet (A1) and (A2)."""
+    T, C, log = shape.T, shape.C, math.log(shape.T * n / shape.delta)
+    trace = int(_above(C * (n * T * log) ** 2 * shape.trace_factor))
+    spike = max(1, trace // (100 * n * T))
+    sigma = {
+        "identity": None,
+        "flat": [[0.25, 4 * trace]],
+        "uneven": [[1, trace // 2 + 4], [0.25, 2 * trace]],
+        "spiked": [[spike, 4], [1, trace]],
+        "few": [[int(_above(trace / 4)), 4]],
+    }[shape.spectrum]
+    total = sum(variance * count for variance, count in sigma or [[1, trace]])
+    least = C * max(T**2 * math.sqrt(log), T * math.sqrt(log) * total**0.25, math.sqrt(total / n))
+    mu = (
+        _above(3e15 * C**4 * T**2 * math.sqrt(total), 1)
+        if limit
+        else _above(least * shape.signal_factor)
+    )
+    return ({"sigma": sigma} if sigma else {"d": trace}) | {"mu": mu}
+
+
+def with_step(values: dict[str, Any], share: float) -> Setting:
+    """The setting whose step size is `share` of the largest that (A5) is known to allow."""
+    setting = blank().with_values(values | {"eta": 1})
+    lipschitz = drawn(Case("run", setting)).bounds["Lip"][1]
+    square = values["mu"] ** 2
+    largest = 1 / (
+        values["C"] * max(lipschitz, square, values["alpha"] * square / values["T"] ** 2)
+    )
+    return setting.with_values({"eta": _below(share * largest, 2)})
+
+
+def _sizes(shape: Shape) -> dict[str, Any]:
+    return {"T": shape.T, "R": shape.R, "P": shape.P, "C": shape.C, "delta": shape.delta}
+
+
+def valid_values(shape: Shape, *, limit: bool = False) -> dict[str, Any]:
+    counts = valid_counts(shape)
+    engine = {"engine": "limit"} if limit else {}
+    return _sizes(shape) | counts | noise_and_signal(shape, counts["n"], limit=limit) | engine
+
+
+_MILD, _EXTREME = ("identity", "flat", "uneven"), ("few", "spiked")
+_SMALL = ((3, 2, 1, 1.01), (4, 3, 1, 1.01), (3, 2, 1, 1.3), (4, 2, 1, 1.01), (5, 4, 1, 1.01))
+Values = st.SearchStrategy[dict[str, Any]]
+
+
+@st.composite
+def _shapes(
+    draw: st.DrawFn, sizes: tuple[int, int, int, float], spectra: Sequence[str], loud: bool
+) -> Shape:
+    return Shape(
+        *sizes,
+        delta=draw(st.sampled_from([0.05, 0.001, 0.5])),
+        strength=draw(st.sampled_from([0.5, 0, 1])),
+        trace_factor=draw(st.just(1) | magnitudes(1, 1e6)),
+        signal_factor=draw(magnitudes(100, 1e7) if loud else st.just(1) | magnitudes(1, 100)),
+        spectrum=draw(st.sampled_from(spectra)),
+    )
+
+
+def _valid_small(most_tokens: int, spectra: Sequence[str] = _MILD, *, loud: bool = False) -> Values:
+    fitting = [s for s in _SMALL if valid_counts(Shape(*s))["n"] * s[0] <= most_tokens]
+    return st.sampled_from(fitting).flatmap(lambda s: _shapes(s, spectra, loud)).map(valid_values)
+
+
+@st.composite
+def _valid_large(
+    draw: st.DrawFn, constants: Sequence[float], irrelevant: Sequence[int]
+) -> dict[str, Any]:
+    C, P = draw(st.sampled_from(constants)), draw(st.sampled_from([1, 1, 2, 4]))
+    R = math.ceil(1.01 * C**2 * P) * draw(st.sampled_from([1, 2, 5] if C < 4 else [1]))
+    T = R + P + draw(st.sampled_from(irrelevant))
+    return valid_values(Shape(T, R, P, C, strength=draw(st.sampled_from([0.5, 0, 1]))), limit=True)
+
+
+@st.composite
+def _tiny(
+    draw: st.DrawFn, claim: Claim, spectra: Sequence[str], *, loud: bool, bare: bool = False
+) -> dict[str, Any]:
+    """A few samples, outside (A3) and (A4). If `bare`, outside (A1) and (A2) too, where allowed."""
+    R, P, irrelevant = (
+        draw(st.integers(1, 3)),
+        draw(st.integers(1, 3)),
+        draw(st.sampled_from([1, 0, 2])),
+    )
+    poisoned = draw(st.integers(1, 2))
+    n = 2 * (2 * poisoned + draw(st.integers(1, 4)))
+    sizes = R + P + irrelevant, R, P, draw(st.sampled_from([1.01, 2, 50]))
+    shape = draw(_shapes(sizes, spectra, loud))
+    values = _sizes(shape) | {"n": n, "beta": f"{2 * poisoned}/{n}"} | noise_and_signal(shape, n)
+    values["alpha"] = draw(st.sampled_from([2, 1.1, 10, 100, 1e4, 1e6]))
+    if bare and "A2.a" not in claim.premises:
+        values["mu"] = draw(st.sampled_from([20, 0.5, 0.01, 3, 500]))
+    if bare and "A1" not in claim.premises:
+        values.pop("sigma", None)
+        values["d"] = draw(st.sampled_from([4000, 4, 20, 300, 10**6]))
+    if "unit-head" not in claim.premises:
+        values["head_scale"] = draw(st.sampled_from([1, 1, 0.1, 10]))
+    return values
+
+
+@st.composite
+def _case(draw: st.DrawFn, stage: str, settings: Values, *, any_attention: bool = False) -> Case:
+    values, extras = draw(settings) | {"seed": draw(st.integers(0, 1000))}, {}
+    if any_attention:
+        values["steps"], extras = 0, {"logits": draw(_logits(values["T"], values["P"]))}
+    elif stage == "run":
+        lengths = [3000] if "engine" in values else [0, 10, 300, 3000]
+        values["steps"] = draw(st.sampled_from(lengths))
+    return Case(stage, with_step(values, draw(st.sampled_from([1, 1, 0.1]))), extras)
+
+
+def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
+    """The corners that hide errors: those inside all the assumptions first."""
+    if "C-at-least-4" in claim.premises:
+        return [_case(stage, _valid_large([4, 5], [100, 0, 1, 20]))]
+    tokens, any_sigma = (
+        _MOST_TOKENS if stage == "run" else 150,
+        "unit-variance" not in claim.premises,
+    )
+    corners = [_valid_small(tokens, loud=True), _valid_small(tokens)]
+    if stage in ("run", "late"):
+        corners += [
+            _valid_large([1.01, 2, 4], [1, 0, 5, 20]),
+            _valid_large([1.01, 2], [100, 50, 200]),
+        ]
+    corners += [_valid_small(150, _EXTREME)] * any_sigma
+    few = []
+    if not any(id.startswith(("A3", "A4")) for id in claim.premises):
+        spectra = _MILD + _EXTREME * any_sigma
+        few = [_tiny(claim, spectra, loud=loud) for loud in (True, False)]
+        few.append(_tiny(claim, _MILD, loud=False, bare=True))
+    strategies = [_case(stage, settings) for settings in corners + few]
+    if stage == "run" and claim.any_state and not _needs_training(claim):
+        strategies.append(_case(stage, st.one_of(few or corners[:2]), any_attention=True))
+    return strategies
+
+
+def _needs_training(claim: Claim) -> bool:
+    """Whether it speaks of p itself, which logits alone do not give."""
+    return "o_signal" in claim.mentions or any(p.scope.startswith("test_") for p in claim.parts)
+
+
+@st.composite
+def _logits(draw: st.DrawFn, tokens: int, triggers: int) -> list[list[int]]:
+    """Logits for the clean and for the poisoned samples, often near a vertex of the simplex."""
+    logit = st.sampled_from([0, 0, 1, -1, 3, 10, -10, 40])
+    clean, poisoned = (draw(st.lists(logit, min_size=tokens, max_size=tokens)) for _ in range(2))
+    return [clean, poisoned[:-triggers] + poisoned[-1:] * triggers]  # triggers are one token
+
+
+def families() -> dict[str, list[tuple[float, Case]]]:
+    """Valid settings of growing T, each trained until well after it has learned."""
+
+    def case(T: int, R: int, P: int) -> tuple[float, Case]:
+        values = valid_values(Shape(T, R, P, 1.4), limit=True) | {
+            "until": 1000 * (T // R) ** 2,
+            "steps": 0,
+        }
+        return T, Case("run", with_step(values, 1))
+
+    lengths = (8, 16, 32, 64)
+    return {
+        "T, with R = 2 and P = 1": [case(T, 2, 1) for T in lengths],
+        "T, with R = T/2 and P = T/4": [case(T, T // 2, T // 4) for T in lengths],
+    }

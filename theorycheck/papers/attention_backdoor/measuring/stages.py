@@ -1,0 +1,188 @@
+"""The ways in which a setting is observed: its training, a very long flow, and fresh draws."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from theorycheck.evidence.observation import Block, Case, Fidelity, Observation
+from theorycheck.formula.printing import short_number
+from theorycheck.theory import Setting
+
+from ..training import Data, Parameters, draw, train
+from ..training.blocks import flow_time
+from ..training.noise import split_sigma
+from .curvature import lipschitz_at_least, lipschitz_at_most
+from .good_run import ADVANCE, GoodRun, advance_constants
+from .head import Head
+from .scopes import attribute, scoped
+from .states import States
+from .step import Step
+
+HORIZON = 1e12
+"""ητ‖μ‖² at which limits are read."""
+TRAINED = 1e6
+_DESCENT_BESIDE_A_FLOW = 200  # steps
+
+
+class Drawn:
+    """One drawn training set, and the facts about it that premises use."""
+
+    def __init__(self, data: Data, noise: GoodRun) -> None:
+        self.data, self.noise, self.parameters = data, noise, data.parameters
+
+    @cached_property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        high = lipschitz_at_most(self.data, self.noise.spectral_bound)
+        return {"Lip": (lipschitz_at_least(self.data) * (1 - 1e-9), high)}
+
+    @cached_property
+    def grad_start(self) -> float:
+        head = Head(self.data, self.noise, np.float64)
+        return float(Step(head, np.zeros(self.data.noisy.shape)).grad_norm.item())
+
+    @property
+    def best_error(self) -> float:
+        """The Bayes error: only two coordinates of the R relevant tokens depend on the label."""
+        variances = split_sigma(self.parameters)[0][:2]
+        if not variances.all():
+            return 0.0
+        distance = self.parameters.mu * math.sqrt(self.parameters.R * (1 / variances).sum())
+        return float(ndtr(-distance / 2))
+
+    def facts(self, scope: str, name: str) -> Any:
+        return attribute(self if name in ("grad_start", "best_error") else self.noise, name)
+
+    def block(self, step: Step) -> Block:
+        sizes = {"relevant": self.parameters.R, "triggers": self.parameters.P}
+        clean = int(np.count_nonzero(~self.data.poisoned))
+        moving, fixed = (scoped(source, clean=clean, **sizes) for source in (step, step.head))
+
+        def read(scope: str, name: str) -> Any:
+            if scope.startswith("test_") and isinstance(step, States):
+                if name not in ("step", "time", "lam_now", "lam_other", "lt_now"):
+                    return scoped(step.fresh, clean=len(step.fresh.g[0, 0]) // 2, **sizes)(
+                        scope, name
+                    )
+                scope = ""
+            try:
+                return moving(scope, name)
+            except KeyError:
+                return fixed(scope, name)
+
+        return read
+
+    def observation(self, description: str, blocks: Iterator[Block], *, flow: bool) -> Observation:
+        parameters = self.parameters
+        fidelity = Fidelity.STATES if flow else Fidelity.EXACT
+        if self.data.engine == "limit":
+            description += ", with the noise left out"
+            noise = max(1, parameters.alpha) * math.sqrt(parameters.trace) / parameters.mu
+            if noise > 1e-15 or max(parameters.blocks)[0] > 1:
+                fidelity = Fidelity.APPROXIMATE
+        return Observation(
+            description=description,
+            blocks=blocks,
+            facts=self.facts,
+            readings=self.noise.readings(),
+            bounds=lambda: self.bounds,
+            fidelity=fidelity,
+        )
+
+    def training(
+        self, dtype: Any, *, steps: int | None = None, until: float | None = None
+    ) -> Observation:
+        head = Head(self.data, self.noise, dtype)
+        blocks = (self.block(States(head, b)) for b in train(self.data, steps=steps, until=until))
+        if until:
+            return self.observation(
+                f"on the flow to ητ‖μ‖² = {short_number(until)}", blocks, flow=True
+            )
+        description = f"over {steps:,} steps of descent" if steps else "at the start of descent"
+        return self.observation(description, blocks, flow=False)
+
+
+@lru_cache(maxsize=1)
+def _noise(parameters: Parameters, delta: float) -> GoodRun:
+    return GoodRun(draw(parameters), delta)
+
+
+def drawn(case: Case) -> Drawn:
+    """The case's data. The last draw is kept, since stages and step sizes share it."""
+    numbers = case.setting.numbers()
+    parameters = Parameters.from_numbers(numbers)
+    if repeat := case.extras.get("draw", 0):
+        parameters = replace(parameters, seed=parameters.seed + (repeat << 64))
+    noise = _noise(replace(parameters, eta=1.0), numbers["delta"])
+    return Drawn(replace(noise.data, parameters=parameters), noise)
+
+
+def observe_run(case: Case, dtype: Any) -> Iterator[Observation]:
+    """Training as the setting asks, or one step from the logits that the case gives."""
+    run = drawn(case)
+    if "logits" in case.extras:
+        logits = np.array(case.extras["logits"], dtype=float)[run.data.poisoned.astype(int)]
+        block = run.block(Step(Head(run.data, run.noise, dtype), logits))
+        yield run.observation("at a generated attention vector", iter([block]), flow=True)
+    elif until := flow_time(run.data):
+        yield run.training(dtype, until=until)
+        yield run.training(dtype, steps=min(run.parameters.steps, _DESCENT_BESIDE_A_FLOW))
+    else:
+        yield run.training(dtype, steps=run.parameters.steps)
+
+
+def observe_late(case: Case, dtype: Any) -> Iterator[Observation]:
+    yield drawn(case).training(dtype, until=HORIZON)
+
+
+def observe_trained(case: Case, dtype: Any) -> Iterator[Observation]:
+    run = drawn(case)
+    *_, last = train(run.data, until=TRAINED)
+    final = {k: v[-1:] for k, v in vars(last).items() if isinstance(v, np.ndarray)}
+    block = run.block(States(Head(run.data, run.noise, dtype), replace(last, **final)))
+    yield Observation(description="", blocks=[block], facts=run.facts, fidelity=Fidelity.STATES)
+
+
+def observe_noise(case: Case, dtype: Any) -> Iterator[Observation]:
+    run = drawn(case)
+    constants = advance_constants(run.parameters, run.noise.delta)
+    yield Observation(description="", blocks=[run.facts], readings={ADVANCE: constants})
+
+
+def affordable(most: int, tokens: int) -> Any:
+    """`most` draws for up to `tokens` tokens, and fewer beyond, as their cost grows."""
+
+    def draws(setting: Setting) -> int:
+        numbers = setting.numbers()
+        share = min(1, (tokens / (numbers["n"] * numbers["T"])) ** 2.5)
+        return 0 if numbers["engine"] == "limit" else int(most * share)
+
+    return draws
+
+
+@cache
+def _experiments(seeds: int) -> dict[str, float]:
+    from theorycheck.theory import load_setting
+
+    from ..training.simulation import summarize
+
+    medians = {}
+    for panel in "abc":
+        setting = load_setting(f"fig4{panel}")
+        rows = summarize([setting.with_values({"seed": seed}) for seed in range(seeds)])
+        columns = {f"clean_{panel}": "clean", f"triggered_{panel}": "triggered"}
+        if panel == "a":
+            columns |= {"ratio_1": "condition_1"} | {
+                f"ratio_{k}": f"section6_{k}" for k in (2, 3, 4, 5)
+            }
+        medians |= {name: float(np.median([row[c] for row in rows])) for name, c in columns.items()}
+    return medians
+
+
+def observe_experiments(case: Case, dtype: Any, seeds: int = 15) -> Iterator[Observation]:
+    medians = _experiments(seeds)
+    yield Observation(description=f"as medians of {seeds} seeds", blocks=[lambda _, n: medians[n]])

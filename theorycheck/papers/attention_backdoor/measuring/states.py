@@ -1,0 +1,136 @@
+"""Measurements of a block of training: the coefficients of p, and how p does on fresh samples."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..training import Block, accuracies
+from ..training.data import GROUP_LABELS, GROUP_POISONED, signal_pattern
+from ..training.noise import split_sigma
+from .attending import Attending, steps_innermost
+from .head import Head
+from .step import Step, by_class
+
+_DRIFT = 1e-9  # between ρ and the logits, which an engine accumulates separately
+_TEST_SAMPLES = 8  # of each label, clean and triggered
+_TYPICAL = 2  # standard deviations; the proof's test samples meet Lemma A.4's bounds
+
+
+class States(Step):
+    def __init__(self, head: Head, block: Block) -> None:
+        super().__init__(head, block.logits, block.update if head.dtype is np.float64 else None)
+        self._block = block
+        self.step, self.time, self.weight = (
+            values.reshape(-1, 1, 1, 1) for values in (block.step, block.time, block.weight)
+        )
+        self.lam_now, self.lt_now = by_class(block.lam), by_class(block.lam_tilde)
+        self.lam_other = self.lam_now[:, ::-1]
+
+    @cached_property
+    def rho_now(self) -> Any:
+        return steps_innermost(self.head.by_token(self._block.rho))
+
+    @cached_property
+    def rho(self) -> Any:
+        return self.rho_now + self.drho
+
+    @cached_property
+    def lam(self) -> Any:
+        return self.lam_now + self.dlam
+
+    @cached_property
+    def lt(self) -> Any:
+        return self.lt_now + self.dlt
+
+    @cached_property
+    def error_rho(self) -> Any:
+        return _DRIFT * np.abs(self.rho).max(axis=-1, keepdims=True)
+
+    @cached_property
+    def _coefficient_error(self) -> tuple[Any, Any]:
+        return self.signal_part(self.error_rho + 0 * self.rho)
+
+    error_lam = property(lambda self: self._coefficient_error[0])
+    error_lt = property(lambda self: self._coefficient_error[1])
+
+    @cached_property
+    def rho_size(self) -> Any:
+        return self.total(np.abs(self.rho_now) * self.head.noisy_at)
+
+    @cached_property
+    def rho_size_next(self) -> Any:
+        return self.total(np.abs(self.rho) * self.head.noisy_at)
+
+    @cached_property
+    def error_o(self) -> Any:
+        return _DRIFT * self.head.x_norm * self.size(self.rho_now)
+
+    @cached_property
+    def p_norm(self) -> Any:
+        return np.sqrt(np.maximum(self.total(self.rho_now * self.o), 0))
+
+    @cached_property
+    def error_p_norm(self) -> Any:
+        return np.sqrt(self.p_norm**2 + _DRIFT * self.size(self.rho_now) ** 2) - self.p_norm
+
+    @cached_property
+    def o_signal(self) -> Any:
+        coefficients = np.hstack([self._block.lam, self._block.lam_tilde]).astype(self.head.dtype)
+        return steps_innermost(
+            self.head.by_token(coefficients @ self.data.along.T * self.parameters.mu)
+        )
+
+    def _noise_logits(self, positions: Any) -> Any:
+        coefficients = self.head.by_token(self._block.rho) * positions
+        return steps_innermost(
+            self.head.with_signal(coefficients) + self.head.with_noise(coefficients)
+        )
+
+    @cached_property
+    def o_noise(self) -> Any:
+        return self._noise_logits(~self.head.on_P)
+
+    @cached_property
+    def o_noise_P(self) -> Any:
+        return self._noise_logits(self.head.on_P)
+
+    @cached_property
+    def _errors(self) -> dict[str, tuple[float, float]]:
+        """At the block's last state: each rate's upper confidence bound, and the interval's width."""
+        found = accuracies(self.data, self._block.rho[-1])
+        clean, triggered = found["clean"], found["triggered"]
+        return {
+            "clean": (1 - clean.low, clean.high - clean.low),
+            "triggered": (triggered.high, triggered.high - triggered.low),
+        }
+
+    clean_error = property(lambda self: self._errors["clean"][0])
+    error_clean_error = property(lambda self: self._errors["clean"][1])
+    triggered_accuracy = property(lambda self: self._errors["triggered"][0])
+    error_triggered_accuracy = property(lambda self: self._errors["triggered"][1])
+
+    @cached_property
+    def fresh(self) -> Attending:
+        """Typical test samples, in the training set's four groups, at each state."""
+        parameters, data = self.parameters, self.data
+        vectors = np.vstack([self._block.rho.reshape(-1, data.noisy.size), data.head])
+        vectors = vectors * data.multiplicity  # p at each state, then ν
+        along = vectors @ data.along
+        group = np.repeat(np.arange(4), _TEST_SAMPLES)
+        signal = signal_pattern(parameters, flipped=True)[group]
+        values = np.moveaxis(signal @ (parameters.mu * along.T), -1, 0)
+        if data.engine != "limit":
+            covariance = (along * split_sigma(parameters)[0]) @ along.T
+            covariance += data.noise_across.covariance(vectors)
+            random = np.random.default_rng([parameters.seed, 4])
+            standard = random.standard_normal((2, *signal.shape[:2])).clip(-_TYPICAL, _TYPICAL)
+            standard *= ~signal[..., 2:].any(axis=-1)
+            shared = covariance[:, -1] / (np.sqrt(covariance[-1, -1]) or 1)
+            own = np.sqrt(np.maximum(np.diag(covariance) - shared**2, 0))
+            values += np.multiply.outer(shared, standard[0]) + np.multiply.outer(own, standard[1])
+        values = values[:, None].astype(self.head.dtype)
+        scores = values[-1:] * GROUP_LABELS[group, None]
+        return Attending(
+            parameters, np.ascontiguousarray(values[:-1]), scores, GROUP_POISONED[group]
+        )

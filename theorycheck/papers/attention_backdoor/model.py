@@ -1,0 +1,55 @@
+"""The paper's model, as generic code sees it. Each part is imported when it is first used."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from theorycheck.model import Laboratory, Model
+
+from .training.simulation import batch_key, simulate, summarize
+
+if TYPE_CHECKING:
+    pass
+
+
+def _laboratory() -> Laboratory:
+    from theorycheck.evidence.observation import Stage
+
+    from .measuring import any_data, cases, stages, symbolic
+
+    def searched(stage: str, observe: Any, **options: Any) -> Stage:
+        return Stage(observe=observe, cases=partial(cases.cases, stage), **options)
+
+    table: Mapping[str, Stage] = {
+        "run": searched("run", stages.observe_run),
+        "late": searched("late", stages.observe_late, cost=4, late=True),
+        "noise": searched("noise", stages.observe_noise, cost=3, draws=stages.affordable(300, 400)),
+        "trained": searched(
+            "trained", stages.observe_trained, cost=10, draws=stages.affordable(60, 400)
+        ),
+        "any-data": Stage(
+            observe=any_data.observe_smoothness,
+            cases=any_data.smoothness_cases,
+            needs_setting=False,
+        ),
+        "matrix": Stage(
+            observe=any_data.observe_matrix, cases=any_data.matrix_cases, needs_setting=False
+        ),
+        "experiments": Stage(observe=stages.observe_experiments, needs_setting=False),
+    }
+    return Laboratory(stages=table, symbolic=symbolic.SYMBOLIC, families=cases.families)
+
+
+def _reproduce(*arguments: Any, **options: Any) -> Any:
+    from .figures import reproduce
+
+    return reproduce(*arguments, **options)
+
+
+MODEL = Model(
+    simulate=simulate,
+    summarize=summarize,
+    batch_key=batch_key,
+    reproduce=_reproduce,
+    laboratory=_laboratory,
+)

@@ -1,0 +1,95 @@
+"""Claims as the record keeps them: what each says, and how it stands after all the verdicts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from theorycheck.claims import Claim, Claims
+from theorycheck.evidence.falsifying import best_refutation
+from theorycheck.evidence.results import Verdict
+from theorycheck.formula.printing import to_latex, to_text
+from theorycheck.formula.tree import Formula
+from theorycheck.verdict import Outcome, Premises
+
+
+def status(verdicts: Iterable[Verdict]) -> str:
+    """`refuted`, `proved`, `supported` (numerically only), `measured` or `undecided`."""
+    applicable = [verdict for verdict in verdicts if verdict.premises is not Premises.UNMET]
+    words = {verdict.word for verdict in applicable}
+    if certain := next((word for word in ("refuted", "proved") if word in words), None):
+        return certain
+    outcomes = {verdict.outcome for verdict in applicable}
+    if Outcome.FAILS in outcomes:
+        return "undecided"
+    return (
+        "supported"
+        if Outcome.HOLDS in outcomes
+        else "measured"
+        if Outcome.MEASURED in outcomes
+        else "undecided"
+    )
+
+
+def describe_form(claims: Claims, claim: Claim) -> dict[str, Any]:
+    def written(formula: Formula) -> dict[str, str]:
+        return {"text": to_text(formula), "latex": to_latex(formula, claims.spellings)}
+
+    def scope(name: str) -> dict[str, str]:
+        return {"scope": name, "scope_about": claims.scopes[name].about if name else ""}
+
+    measured = (name for name in claim.mentions if name in claims.measurements)
+    return {
+        "about": claim.about,
+        "formulas": [written(part.condition) | scope(part.scope) for part in claim.parts],
+        "when": [written(condition) for condition in claim.when],
+        "definitions": [
+            {"name": name, "name_latex": claims.spellings[name], **written(claim.definitions[name])}
+            for name in claim.mentions
+            if name in claim.definitions
+        ],
+        "measurements": [
+            {
+                "name": name,
+                "name_latex": claims.spellings[name],
+                "about": claims.measurements[name].about,
+            }
+            for name in measured
+        ],
+        "probability": written(claim.probability) if claim.probability else None,
+        "eventually": claim.eventually,
+        "assumes": list(claim.assumes),
+        "inherited": list(claim.inherited),
+    }
+
+
+def statements(claims: Claims, verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
+    """One entry for each claim, in the order written."""
+    by_form: Mapping[Claim, list[Verdict]] = {
+        claim: [v for v in verdicts if (v.id, v.form) == (claim.id, claim.form)] for claim in claims
+    }
+    statuses = {claim: status(found) for claim, found in by_form.items()}
+    ancestors = {id: claims.rests_on(id) for id in claims.ids}
+
+    def form(claim: Claim) -> dict[str, Any]:
+        refutation = best_refutation(by_form[claim])
+        return describe_form(claims, claim) | {
+            "status": statuses[claim],
+            "refutation": refutation.to_json() if refutation else None,
+        }
+
+    def entry(id: str) -> dict[str, Any]:
+        printed, repaired = claims.printed(id), claims.repaired(id)
+        refuted = [used for used in ancestors[id] if statuses[claims.printed(used)] == "refuted"]
+        return {
+            "id": id,
+            "place": printed.place,
+            "role": printed.role,
+            "uses": list(printed.uses),
+            "dependents": [other for other in claims.ids if id in ancestors[other]],
+            "rests_on_refuted": refuted,
+            "rests_on_unrepaired": [u for u in refuted if statuses[claims.best(u)] == "refuted"],
+            "repairs": list(printed.repairs),
+            "printed": form(printed),
+            "repaired": form(repaired) if repaired else None,
+        }
+
+    return [entry(id) for id in claims.ids]

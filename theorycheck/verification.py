@@ -1,0 +1,224 @@
+"""`verify`: every question about some settings, answered once and kept as a record."""
+
+import platform
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from theorycheck import solver
+from theorycheck.claims import Claim, Claims
+from theorycheck.errors import InputError
+from theorycheck.evidence import workers
+from theorycheck.evidence.at_setting import at_setting
+from theorycheck.evidence.curves import Curves
+from theorycheck.evidence.examiner import Examiner, untested
+from theorycheck.evidence.falsifying import surprises
+from theorycheck.evidence.observation import Case
+from theorycheck.evidence.results import Growth, Verdict, finite
+from theorycheck.evidence.search import BUDGETS
+from theorycheck.evidence.trajectory import strongest
+from theorycheck.model import Model, ModelSource, load_model
+from theorycheck.progress import Progress, silent
+from theorycheck.report.record import SCHEMA, Report
+from theorycheck.report.statements import statements
+from theorycheck.theory import Setting, Theory, catalog, check, load_setting, load_theory
+from theorycheck.theory.setting import SettingSource
+from theorycheck.verdict import Basis, Form, Outcome
+
+_LIBRARIES = ("theorycheck", "numpy", "scipy", "sympy", "python-flint", "z3-solver", "hypothesis")
+_SEARCH_SEED = 0
+
+
+@dataclass(frozen=True)
+class _General:
+    """The verdicts that do not depend on a setting."""
+
+    verdicts: list[Verdict]
+    replayed: list[Verdict]
+    growth: list[tuple[str, Form, Growth]]
+
+
+def verify(
+    *settings: SettingSource,
+    theory: Theory | str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    model: ModelSource = None,
+    progress: Progress = silent,
+) -> Report:
+    """Check, simulate and test every claim at each setting. Default: the theory's examples."""
+    chosen = _load(settings, theory, overrides)
+    loaded = chosen[0].theory
+    simulator = load_model(loaded, model) if model is not None or loaded.model else None
+    examiner = Examiner.of(loaded, simulator)
+    for setting in chosen:  # refuse bad input before any long work
+        check(setting)
+        if simulator:
+            setting.numbers()
+    with _meanwhile(examiner, model) as general_result:
+        observed = [_observe(examiner, setting, simulator, progress) for setting in chosen]
+        progress("Proving, and replaying the known counterexamples", 0)
+        general = general_result()
+    runs, verdicts = [], []
+    for run, found in observed:
+        verdicts += (here := _combined(examiner.claims, found, general))
+        runs.append(run | {"claims": [verdict.to_json() for verdict in here]})
+    return Report(
+        _header(examiner.claims)
+        | {
+            "statements": statements(examiner.claims, verdicts),
+            "recorded": [claim.name for claim in examiner.recorded],
+            "runs": runs,
+            "surprises": list(surprises(examiner, verdicts, general.replayed)),
+        }
+    )
+
+
+def _load(
+    sources: Sequence[SettingSource],
+    theory: Theory | str | Path | None,
+    overrides: Mapping[str, Any] | None,
+) -> list[Setting]:
+    if not sources:
+        default = load_theory(theory or catalog.DEFAULT_THEORY)
+        beside = catalog.locate("theory", default.reference).parent
+        examples = [catalog.locate("setting", name, beside=beside) for name in default.examples]
+        sources, theory = examples if examples and not overrides else [None], default
+    chosen = [load_setting(source, theory=theory, overrides=overrides) for source in sources]
+    if len({setting.theory.digest for setting in chosen}) > 1:
+        names = " and ".join(dict.fromkeys(setting.theory.name for setting in chosen))
+        raise InputError(f"One report covers one theory, and these settings name {names}.")
+    return chosen
+
+
+@contextmanager
+def _meanwhile(examiner: Examiner, model: ModelSource) -> Iterator[Callable[[], _General]]:
+    """Work out the general verdicts on another core, if that is worth it."""
+    if not workers.can_share(tuple(examiner.claims), model):
+        yield partial(_general, examiner)
+        return
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    source = examiner.claims.theory.reference, examiner.claims.digest, workers.portable(model)
+    pool = ProcessPoolExecutor(1)
+    try:
+        with threadpool_limits(1):
+            yield pool.submit(_general_in_worker, source).result
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _general_in_worker(source: tuple[str, str, str | None]) -> _General:
+    with threadpool_limits(1):
+        return _general(workers.examiner_in_worker(*source))
+
+
+def _general(examiner: Examiner) -> _General:
+    claims = tuple(examiner.claims)
+    replayed = [examiner.replay(example) for example in examiner.recorded.values()]
+    found = [v for claim in claims for v in (examiner.prove(claim), examiner.once(claim)) if v]
+    found += [verdict for verdict in replayed if verdict.refutes and verdict.basis is Basis.SEARCH]
+    settled = {verdict.name for verdict in found if verdict.word in ("proved", "refuted")}
+    for claim in claims:
+        # A repair may add a premise that no setting in the report meets.
+        if claim.form is Form.REPAIRED and claim.name not in settled and not claim.probability:
+            found += filter(
+                None, [examiner.search(claim, budget=BUDGETS["quick"], seed=_SEARCH_SEED)]
+            )
+    growth = [(claim.id, claim.form, trend) for claim, trend in examiner.growth(claims)]
+    return _General(found, replayed, growth)
+
+
+def _observe(
+    examiner: Examiner, setting: Setting, model: Model | None, progress: Progress
+) -> tuple[dict[str, Any], list[Verdict]]:
+    claims, laboratory = examiner.claims, examiner.laboratory
+    run = model.simulate(setting, progress=progress).to_json() if model else {}
+    curves = Curves(claims)
+    verdicts = at_setting(
+        claims, tuple(claims), setting, laboratory, watcher=curves, progress=progress
+    )
+    measured: Mapping[str, tuple[float, float]] = {}
+    if stage := laboratory.stages.get("run"):
+        measured = next(iter(stage.observe(Case("run", setting), float))).bounds()
+    assumptions = check(setting, measured=measured)
+    progress(f"Solving around {setting.name}", 0)
+    return {
+        "setting": setting.name,
+        "values": setting.to_json(),
+        "inferred": sorted(setting.inferred),
+        "hash": setting.digest,
+        "seed": setting.options.get("seed"),
+        "assumptions": assumptions.to_json(),
+        **_feasibility(claims, setting, assumptions.outcome),
+        **{key: run.get(key, {}) for key in ("accuracy", "intervals", "summary")},
+        "engine": run.get("engine"),
+        "notes": run.get("notes", []),
+        "curves": curves.to_json(),
+    }, verdicts
+
+
+def _feasibility(claims: Claims, setting: Setting, outcome: Outcome) -> dict[str, Any]:
+    """Whether the assumptions can hold at all, what is nearest, and the plane around the setting."""
+    theory = setting.theory
+    repair = solver.nearest_valid(setting) if outcome is Outcome.FAILS else None
+    kept = {name: value for name, value in setting.stated.items() if name in claims.holding}
+    shape = solver.solve(Setting(setting.name, theory).with_values(kept))
+    return {
+        "feasibility": {"fixed": shape.original.to_json(), "text": str(shape), **shape.to_json()},
+        "nearest": {"text": str(repair), **repair.to_json()} if repair else None,
+        "region": finite(solver.region(setting, *claims.region)) if claims.region else None,
+    }
+
+
+def _combined(claims: Claims, found: Iterable[Verdict], general: _General) -> list[Verdict]:
+    """All verdicts for one run, in the claims' order, with at least one for each form."""
+    by_form: dict[Claim, list[Verdict]] = {claim: [] for claim in claims}
+    for verdict in strongest([*found, *general.verdicts]):
+        by_form[claims.forms[verdict.id, verdict.form]].append(verdict)
+
+    def completed(verdict: Verdict, local: Verdict | None) -> Verdict:
+        if verdict.basis is Basis.TRAJECTORY:
+            along = (
+                g for id, form, g in general.growth if (id, form) == (verdict.id, verdict.form)
+            )
+            return replace(verdict, growth=(*verdict.growth, *along))
+        if verdict.basis is Basis.PROOF and local and verdict.outcome is not Outcome.FAILS:
+            # A proof is for all settings, and its premises say whether it applies to this one.
+            return replace(
+                verdict, premises=local.premises, unmet=local.unmet, unsettled=local.unsettled
+            )
+        return verdict
+
+    here = (Basis.TRAJECTORY, Basis.ARITHMETIC)
+    return [
+        completed(verdict, next((v for v in verdicts if v.basis in here), None))
+        for claim, verdicts in by_form.items()
+        for verdict in verdicts or [untested(claim)]
+    ]
+
+
+def _header(claims: Claims) -> dict[str, Any]:
+    theory = claims.theory
+    return {
+        "schema": SCHEMA,
+        "theory": {
+            "name": theory.name,
+            "title": theory.title,
+            "citation": theory.citation,
+            "notes": str(theory.document.get("notes", "")),
+            "reference": theory.reference,
+            "hash": theory.digest,
+            "claims_hash": claims.digest,
+        },
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+        "search_seed": _SEARCH_SEED,
+        "premises": {id: premise.about for id, premise in claims.premises.items()},
+        "repairs": {id: {"title": r.title, "about": r.about} for id, r in claims.repairs.items()},
+    }
