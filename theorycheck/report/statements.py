@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from theorycheck.claims import Claim, Claims
+from theorycheck.evidence import cases
 from theorycheck.evidence.falsifying import best_refutation
-from theorycheck.evidence.results import Verdict
+from theorycheck.evidence.results import Counterexample, Verdict
 from theorycheck.formula.printing import to_latex, to_text
 from theorycheck.formula.tree import Formula
 from theorycheck.verdict import Outcome, Premises
@@ -56,9 +57,16 @@ def describe_form(claims: Claims, claim: Claim) -> dict[str, Any]:
         ],
         "probability": written(claim.probability) if claim.probability else None,
         "eventually": claim.eventually,
+        "grow": claim.grow,
+        "rates": dict(claim.rates),
         "assumes": list(claim.assumes),
         "inherited": list(claim.inherited),
     }
+
+
+def _is_case(verdict: Verdict, example: Counterexample | None) -> bool:
+    own = verdict.counterexample
+    return bool(own and example and (own.setting, own.extras) == (example.setting, example.extras))
 
 
 def statements(claims: Claims, verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
@@ -68,12 +76,16 @@ def statements(claims: Claims, verdicts: Sequence[Verdict]) -> list[dict[str, An
     }
     statuses = {claim: status(found) for claim, found in by_form.items()}
     ancestors = {id: claims.rests_on(id) for id in claims.ids}
+    recorded = dict(cases.recorded(claims))
 
     def form(claim: Claim) -> dict[str, Any]:
-        refutation = best_refutation(by_form[claim])
+        # The recorded case has been shrunk, and it is the one that `replay` will show.
+        replayed = [v for v in by_form[claim] if v.refutes and _is_case(v, recorded.get(claim))]
+        refutation = best_refutation(replayed or by_form[claim])
         return describe_form(claims, claim) | {
             "status": statuses[claim],
             "refutation": refutation.to_json() if refutation else None,
+            "as_recorded": bool(replayed),
         }
 
     def entry(id: str) -> dict[str, Any]:
@@ -88,6 +100,11 @@ def statements(claims: Claims, verdicts: Sequence[Verdict]) -> list[dict[str, An
             "rests_on_refuted": refuted,
             "rests_on_unrepaired": [u for u in refuted if statuses[claims.best(u)] == "refuted"],
             "repairs": list(printed.repairs),
+            "repaired_by": {
+                name: repair
+                for repair in printed.repairs
+                for name in (*claims.repairs[repair].definitions, *claims.repairs[repair].assumes)
+            },
             "printed": form(printed),
             "repaired": form(repaired) if repaired else None,
         }
