@@ -21,12 +21,26 @@ from theorycheck.theory.loading import build_theory
 POWERS = ("", "", "", "^2", "^3", "^(1/2)", "^(-1)")
 RELATIONS = ("<=", ">=", "<", ">")
 TIE = mpmath.mpf(10) ** -40
-FUNCTIONS = {"log": mpmath.log, "sqrt": mpmath.sqrt, "exp": mpmath.exp, "mpf": mpmath.mpf}
+
+
+def real(function):
+    """Python would go on with complex numbers, or with log(0) as minus infinity."""
+
+    def checked(*arguments):
+        if isinstance(result := function(*arguments), mpmath.mpf) and mpmath.isfinite(result):
+            return result
+        raise TypeError
+
+    return checked
+
+
+FUNCTIONS = {name: real(getattr(mpmath, name)) for name in ("log", "sqrt", "exp", "mpf")}
 
 
 def value(text, point):
     """By Python and mpmath, which share nothing with the solver. None where there is no value."""
     source = re.sub(r"(?<![\w.])[\d.]+(e[-+]?\d+)?", r'mpf("\g<0>")', text).replace("^", "**")
+    source = re.sub(r'(\w+)\*\*\(mpf\("1"\)/mpf\("2"\)\)', r"sqrt(\1)", source)
     with mpmath.workdps(60):
         try:
             result = eval(source, FUNCTIONS | point)
@@ -54,6 +68,7 @@ def monomial(rng, names):
 def side(rng, names):
     a, b = monomial(rng, names), monomial(rng, names)
     shapes = [a, a, a, f"{a} + {b}", f"{a} - {b}", f"max({a}, {b})", f"min({a}, {b})"]
+    shapes += [rng.choice((f"abs({a} - {b})", f"{a}/(1 + {b})", f"exp(-{rng.choice(names)}/9)"))]
     return rng.choice([*shapes, f"{a}*log(1 + {b})", f"{a}*log(2*{rng.choice(names)})", "4"])
 
 
@@ -77,8 +92,8 @@ def kind(result, setting):
 
 
 def grid(rng, count):
-    """A few whole numbers from 0 or 1 up to 6, with every point of their box."""
-    lows = {name: rng.choice((0, 1, 1)) for name in "xyz"[: rng.randint(2, 3)]}
+    """A few whole numbers from -2, 0 or 1 up to 6, with every point of their box."""
+    lows = {name: rng.choice((-2, 0, 1, 1)) for name in "xyz"[: rng.randint(2, 3)]}
     symbols = {n: {"type": "integer", "where": f"{low} <= {n} <= 6"} for n, low in lows.items()}
     ranges = (map(mpmath.mpf, range(low, 7)) for low in lows.values())
     points = [dict(zip(lows, point, strict=True)) for point in itertools.product(*ranges)]

@@ -176,6 +176,20 @@ def test_redundant_clauses(saved, cli):
     assert "A3.b" in cli("prove", "--redundant").out
 
 
+@pytest.mark.parametrize(
+    ("formula", "words"), [("d >= 5^5^5^5^5", "limit"), ("log(T - 6) <= 0", "logarithm's argument")]
+)
+def test_numbers_with_no_value_are_refused(formula, words):
+    with pytest.raises(InputError, match=words):
+        prove(formula, load_setting({"T": 5}))
+
+
+def test_shares_and_wholeness_follow_from_the_constraints(saved):
+    assert saved(prove("zeta_R + zeta_P <= 1", OPEN))["background"] == ["S.tokens"]
+    assert saved(prove("integer(beta*n)", OPEN))["background"] == ["S.poisoned"]
+    assert saved(prove("integer(n/4)", OPEN))["outcome"] == "fails"
+
+
 def test_unknown_clause_is_refused():
     with pytest.raises(InputError, match="no assumption 'A9'"):
         prove("n >= 1", OPEN, using=["A9"])

@@ -108,6 +108,7 @@ def test_values_may_lie_below_one(system, saved):
         ),
         (f'{INTEGER}, where = "x >= -9"', "x^2 <= 10", -3, True),
         (INTEGER, "x >= 10^30 + 1/2", str(10**30 + 1), True),
+        ('where = "x >= 0"', "x <= 3", 0, True),
         ("", "x^2 >= 2", "sqrt(2)", True),
         ("", "x > 2", 2.0001, False),
         ("", "x <= 1", 1, False),
@@ -116,6 +117,18 @@ def test_values_may_lie_below_one(system, saved):
 def test_minimum(system, saved, kind, clause, least, optimal):
     answer = saved(solve(system({"x": kind}, clause), minimize=["x"]))
     assert (answer["values"]["x"], answer["optimal"]) == (least, optimal)
+
+
+def test_many_symbols_get_short_values(system, saved):
+    links = [f"x{i} >= 1.7*x{i - 1}" for i in range(1, 30)]
+    setting = system(" ".join(f"x{i}" for i in range(30)), *links, "x29 <= 1.8^29*x0")
+    values = saved(solve(setting))["values"]
+    assert all(float(f"{value:.3g}") == value for value in values.values())
+
+
+def test_a_number_past_the_limits_is_refused(system):
+    with pytest.raises(InputError, match=r"A1: .* limit"):
+        solve(system("d", "d >= 5^5^5^5^5"))
 
 
 def test_every_minimal_conflict_is_listed(system, saved):

@@ -1,6 +1,10 @@
 """The order in which a question is attacked: a certificate, then exact values, then z3."""
 
-from theorycheck.formula.tree import Condition
+from contextlib import suppress
+
+from theorycheck.errors import DomainError, located
+from theorycheck.formula import rigorous
+from theorycheck.formula.tree import Condition, Formula, children, names
 from theorycheck.solver.kernel.question import Question
 from theorycheck.solver.refuting import Refutation, certified, refutation, search_core, trusted
 from theorycheck.solver.settings import as_checked, bounds_in, completed
@@ -15,6 +19,10 @@ def decide(
         return refutation(setting, goal, question, certificate)
     if found := completed(setting, question):
         return found
+    for id, conditions in question.clauses.items():
+        with located(id), suppress(DomainError):
+            for condition in conditions:
+                evaluate_numbers(condition)
     answer = trusted(setting, goal, question)
     if isinstance(answer, Refutation):
         return answer
@@ -29,5 +37,14 @@ def decide(
             f"No values pass with {', '.join(bounded)} at its upper bound, but a bound cannot "
             "refute a clause: the true value may be smaller."
         )
-    detail = answer if isinstance(answer, str) else "z3's values did not pass `check`"
+    detail = answer if isinstance(answer, str) else "z3's values could not be completed"
     return f"The search found neither a proof nor exact values, and {detail}."
+
+
+def evaluate_numbers(formula: Formula) -> None:
+    """Raise the input error of any part without symbols that has no value or is past the limits."""
+    for part in children(formula):
+        if names(part):
+            evaluate_numbers(part)
+        else:
+            rigorous.sign(part)

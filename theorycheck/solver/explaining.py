@@ -19,7 +19,7 @@ from theorycheck.theory import Setting
 _MOST_LINES = 40
 _SOURCES = {
     "denial": "the goal, denied", "whole": "whole numbers", "parts": "a part of the whole",
-    "mean": "AM-GM", "tangent": "log(u) <= u^s/(e*s)",
+    "mean": "AM-GM", "tangent": "log(u) <= u^s/(e*s)", "multiple": "a whole multiple",
 }  # fmt: skip
 Line = tuple[str, str, str]
 
@@ -88,7 +88,7 @@ def _summary(setting: Setting, cited: list[tuple[Citation, Fraction]]) -> str:
 def _inequality(case: Case, fact: Fact) -> str:
     """Symbols on the left and constants on the right, where there are both."""
     if fact.absurd:
-        return "false, by its signs"
+        return "impossible"
     left = Monomial(tuple((atom, power) for atom, power in fact.ratio if not case.stays_put(atom)))
     if left == ONE:
         left = Monomial(tuple(pair for pair in fact.ratio if pair[1] > 0))

@@ -11,7 +11,7 @@ from theorycheck.formula.parse import parse_conditions
 from theorycheck.formula.printing import json_number, short_number, to_text
 from theorycheck.formula.tree import Comparison, Condition, Expr, names, number
 from theorycheck.solver import hidden
-from theorycheck.solver.deciding import decide
+from theorycheck.solver.deciding import decide, evaluate_numbers
 from theorycheck.solver.kernel.families import parameter_for
 from theorycheck.solver.kernel.question import Question, halves
 from theorycheck.solver.refuting import Refutation, certified, refutation, search_core, solvable
@@ -175,6 +175,8 @@ def prove(
     """
     theory = setting.theory
     conditions = read_goals(formula, theory)
+    for condition in conditions:
+        evaluate_numbers(setting.resolve(condition))
     allowed = None if using is None else _clause_ids(using, theory)
     question = premises(setting, allowed)
     parts = tuple(_part(setting, question, half) for c in conditions for half in halves(c))

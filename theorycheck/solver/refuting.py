@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from theorycheck.display import Block, Math, Table
-from theorycheck.formula.tree import Condition, Expr
+from theorycheck.formula.tree import Condition, Expr, names
 from theorycheck.solver.explaining import Explanation, explain
 from theorycheck.solver.kernel.certificate import Certificate
 from theorycheck.solver.kernel.checker import Contradiction, Proof, cited_clauses, verify
@@ -151,7 +151,14 @@ def trusted(
         decision = smt.implies((c for _, c in premises), part.goal, resources=resources)
         return decision, tuple(dict.fromkeys(premises[place][0] for place in decision.uses))
 
-    decision, used = ask(core := stages(question)[0], smt.RESOURCES)
+    core = stages(question)[0]
+    about = set(names(core.goal)) if core.goal else set()
+    nearby = core.only(
+        {id for id, group in core.clauses.items() if all(about.issuperset(names(c)) for c in group)}
+    )
+    decision, used = ask(nearby, smt.RESOURCES // 10)  # other clauses often only distract z3
+    if decision.outcome is not Outcome.HOLDS:
+        decision, used = ask(core, smt.RESOURCES)
     if decision.outcome is not Outcome.HOLDS:
         return decision.reason if decision.counterexample is None else decision.counterexample
     assumed, minimal = {clause.id for clause in setting.theory.assumptions}, True

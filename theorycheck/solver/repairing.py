@@ -62,12 +62,14 @@ def nearest_valid(setting: Setting) -> Repair | None:
 
     Symbols that were open are chosen too, and do not count as changes.
     """
-    stated = [name for name in setting.theory.symbols if name in setting.stated]
+    symbols = setting.theory.symbols
+    stated = [name for name in symbols if name in setting.stated]
+    preferred = sorted(stated, key=lambda name: symbols[name].default is None)  # defaults stay put
     cores: list[frozenset[str]] = []
     certificates: list[Certificate] = []
     least = None
     for _ in range(_ATTEMPTS):
-        if (freed := smallest_hitting_set(cores, stated)) is None:
+        if (freed := smallest_hitting_set(cores, preferred)) is None:
             return None
         if certificate := _refuted(setting, freed):
             certificates.append(certificate := _widened(setting, certificate, stated))
@@ -75,7 +77,7 @@ def nearest_valid(setting: Setting) -> Repair | None:
             continue
         least = len(freed) if least is None else least
         if repaired := _repaired(setting, freed):
-            changed = tuple(n for n in freed if repaired.stated[n] != setting.stated[n])
+            changed = tuple(n for n in stated if repaired.stated[n] != setting.stated[n])
             return Repair(setting, repaired, changed, len(changed) <= least, tuple(certificates))
         cores.append(frozenset(stated) - set(freed))
     return None

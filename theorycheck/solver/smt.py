@@ -145,8 +145,9 @@ class _Translator:
                 raise _UntranslatableError("a hidden constant")
             return z3.And(*needs, _RELATIONS[condition.operator](*sides))
         if self.integers:
-            whole = z3.FreshInt("whole", self.context)  # z3 is far better with this than with IsInt
-            self._defining += [whole <= sides[0], sides[0] < whole + 1]
+            whole = z3.FreshInt("whole", self.context)  # z3 does far better so than with IsInt
+            if not premise:
+                self._defining += [whole <= sides[0], sides[0] < whole + 1]
             return z3.And(*needs, sides[0] == whole)
         gap = z3.Or(sides[0] <= -1, sides[0] == 0, sides[0] >= 1)
         return z3.And(*needs, gap if premise else sides[0] == 0)

@@ -103,6 +103,8 @@ class Solution(Displayable):
             yield self.reason
         if self.repair:
             yield from self.repair.blocks()
+        elif original.stated and not self.setting:
+            yield "No repair was found that changes only the stated values of symbols."
 
     def to_json(self) -> dict[str, Any]:
         return header("solve", self.original) | {

@@ -50,7 +50,7 @@ def steps(proof: Proof) -> Iterator[Step]:
 
 
 def cited_clauses(proof: Proof) -> set[str]:
-    return {step.about for step in steps(proof) if step.rule in ("clause", "whole")}
+    return {step.about for step in steps(proof) if step.rule in ("clause", "whole", "multiple")}
 
 
 def verify(question: Question, proof: Proof) -> None:

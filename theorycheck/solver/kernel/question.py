@@ -1,6 +1,7 @@
 """The one question behind every answer: can these clauses hold while that goal fails?"""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from theorycheck.formula.tree import (
     names,
     substitute,
 )
-from theorycheck.solver.kernel.monomials import ABSURD, Fact, Monomial, UnreadableError
+from theorycheck.solver.kernel.monomials import ABSURD, ONE, Fact, Monomial, UnreadableError
 from theorycheck.solver.kernel.reading import Reader, Signs, UndefinedError, UnknownSignError
 from theorycheck.theory import Setting, Symbol
 
@@ -105,6 +106,14 @@ class Case:
             self.unread.add(id)
         except (UnreadableError, LimitError):
             self.unread.add(id)
+
+    def divides_goal(self, whole: Monomial) -> bool:
+        """Whether the goal is `integer(x)`, for an x that is a whole multiple of this one."""
+        if isinstance(goal := self.question.goal, IsInteger):
+            with suppress(UndefinedError, UnknownSignError, UnreadableError):
+                coefficient, rest = (self.reader.value(goal.parts[0])[1] / whole).split()
+                return rest == ONE and coefficient.denominator == 1
+        return False
 
     def stays_put(self, atom: str) -> bool:
         """Whether an atom is a number or one of the theory's constants, and so cannot grow."""

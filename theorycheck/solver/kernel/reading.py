@@ -235,11 +235,13 @@ class Reader:
     def _combine(self, kind: Literal["sum", "max"], parts: list[Monomial]) -> Monomial | None:
         if len(parts) < 2:
             return parts[0] if parts else None
+        shared = Monomial(tuple(pair for pair in parts[0] if all(pair in p.powers for p in parts)))
+        parts = sorted(part / shared for part in parts)
         written = tuple(map(self.formula, parts))
         expr = added(written) if kind == "sum" else Call("max", written)
         atom = self._define(expr, parts)
         self._relate(atom, Relation(kind, atom, tuple(parts)))
-        return atom
+        return shared * atom
 
     def _difference(self, above: Monomial | None, below: Monomial | None) -> Signed:
         if above is None or below is None:

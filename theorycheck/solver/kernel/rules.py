@@ -9,7 +9,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from theorycheck.formula.tree import Name
-from theorycheck.solver.kernel.monomials import ONE, Fact, Monomial, equal, product, rational
+from theorycheck.solver.kernel.monomials import (
+    ABSURD,
+    ONE,
+    Fact,
+    Monomial,
+    equal,
+    product,
+    rational,
+)
 from theorycheck.solver.kernel.question import Case
 from theorycheck.solver.kernel.reading import Relation
 
@@ -87,6 +95,12 @@ def _whole(case: Case, step: Step) -> Cases:
     require(k >= 0 and k.denominator == 1, f"{k} is not a whole number")
     above = (Fact(value / rational(k + 1)),)
     return [(Fact(rational(k) / value),), above] if k else [above]
+
+
+def _multiple(case: Case, step: Step) -> Cases:
+    """A whole multiple of a whole number is whole, so that goal cannot be denied."""
+    require(any(map(case.divides_goal, case.wholes.get(step.about, ()))), "it is not a multiple")
+    return [(ABSURD,)]
 
 
 def _parts(case: Case, step: Step) -> Cases:
@@ -168,6 +182,6 @@ _Rule = Callable[[Case, Step], Cases]
 RULES: Mapping[str, _Rule] = {
     "clause": _clause, "denial": _denial, "sign": _sign, "whole": _whole, "parts": _parts,
     "mean": _mean, "share": _share, "largest": _largest, "tangent": _tangent,
-    "monotone": _monotone, "chord": _chord,
+    "monotone": _monotone, "chord": _chord, "multiple": _multiple,
 }  # fmt: skip
 GROWTH_RULES: Mapping[str, _Rule] = {**RULES, "log-growth": _log_growth}

@@ -27,9 +27,13 @@ def lower_bound(
     """A value for which `claim` seems to follow. The caller still has to prove it."""
     core, aim = stages(question, keep=names(objective))[0], Aim(objective, relaxed=relaxed)
     found = explore(core, aim=aim)
+    zero_tried = False
     for _ in range(_ROUNDS):
-        if not isinstance(sketch := found, Sketch) or not sketch.least:
+        if not isinstance(sketch := found, Sketch):
             return None
+        if not sketch.least and (zero_tried or sketch.sign < 0):
+            return None
+        zero_tried |= not sketch.least
         found = None
         for value in _proposals(sketch, whole):
             found = explore(core.denying(claim(value)), near=sketch.point, aim=aim)
@@ -40,8 +44,7 @@ def lower_bound(
 
 def _proposals(sketch: Sketch, whole: bool) -> Iterator[Expr]:
     """The objective's value at the sketch: exactly if that is short, and then rounded down."""
-    assert sketch.least
-    if (sign := sketch.sign) == 0:
+    if (sign := sketch.sign) == 0 or not sketch.least:
         yield number(0)
         return
     with suppress(UnreadableError):

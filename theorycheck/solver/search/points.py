@@ -27,9 +27,10 @@ from theorycheck.solver.kernel.monomials import UnreadableError, rational
 from theorycheck.solver.kernel.question import Question
 from theorycheck.solver.kernel.reading import UnknownSignError
 from theorycheck.solver.search.exploring import Aim, Sketch, explore
-from theorycheck.solver.search.logarithms import Logarithms, Point, exponential
+from theorycheck.solver.search.logarithms import Logarithms, Point, exponential, to_rational
 from theorycheck.solver.search.peeling import stages
-from theorycheck.solver.search.rounding import beside, written
+from theorycheck.solver.search.program import Program, opening_steps, rows_of
+from theorycheck.solver.search.rounding import beside, unit_in_place, written
 from theorycheck.theory import Symbol
 from theorycheck.verdict import Outcome
 
@@ -37,6 +38,8 @@ Values = dict[str, Expr]
 _DIGITS = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 30, 60)
 _TRIALS_PER_SYMBOL = 40
 _EFFORT = 120
+_MANY = 12
+"""Past this many symbols, fixing them one by one is slow and leaves the last no room."""
 _NEARBY = 10**4
 
 
@@ -84,6 +87,9 @@ class _Chooser:
 
     def settle(self, question: Question) -> Values | None:
         """Curves are easier to follow near the targets, so look there first."""
+        with suppress(UnreadableError):
+            if len(question.names) > _MANY and (found := self._well_inside(question)):
+                return found
         curved = len(question.names) > 1 and (
             question.root.reader.relations or question.root.unread
         )
@@ -94,6 +100,29 @@ class _Chooser:
             if (found := self.complete(attempt)) is not None:
                 return found
         return None
+
+    def _well_inside(self, question: Question) -> Values | None:
+        """Round all symbols at once, from a point with room for that in every clause."""
+        case = question.root
+        if case.unread or not all(map(case.reader.is_constant, case.reader.relations)):
+            return None
+        logs = Logarithms(case.reader)
+        rows = [row for step in opening_steps(case) for row in rows_of(case, logs, step)]
+        for digits in _DIGITS[:5]:
+            error = to_rational(Fraction(6, 10**digits))
+            program = Program(logs, [row.tightened(error) for row in rows], self._anchors(question))
+            if program.feasible:
+                point = program.point
+                values = {
+                    n: self._rounded(n, exponential(point[n]), digits) for n in question.names
+                }
+                if solves(question.at(values)):
+                    return values
+        return None
+
+    def _rounded(self, name: str, value: Fraction, digits: int) -> Expr:
+        unit = max(unit_in_place(value, digits), Fraction(self.symbols[name].type == "integer"))
+        return written(round(value / unit) * unit)
 
     def _boxed(self, question: Question) -> Question:
         for name in question.names:

@@ -21,6 +21,13 @@ class Row:
     citation: Citation | None = None
     """None for a guess, which may lead to a point but never to a proof."""
 
+    def tightened(self, error: Rational) -> "Row":
+        """A guess that leaves this row true if each unknown then moves by up to `error`."""
+        coefficients, constant = self.linear
+        return Row(
+            self.fact, (coefficients, constant - error * sum(map(abs, coefficients.values())))
+        )
+
 
 def rows_of(case: Case, logs: Logarithms, step: Step, index: int = 0) -> list[Row]:
     facts = enumerate(cases(case, step)[index])
@@ -33,6 +40,8 @@ def opening_steps(case: Case) -> Iterator[Step]:
     yield Step("denial")
     for id, wholes in case.wholes.items():
         yield from (Step("whole", id, (Fraction(0),), (value,)) for value in wholes)
+        if any(map(case.divides_goal, wholes)):
+            yield Step("multiple", id)
     reader = case.reader
     yield from (Step("parts", a) for a in list(reader.relations) if not reader.is_constant(a))
 

@@ -1,0 +1,43 @@
+"""Whole processes timed side by side.
+
+The commands take turns, so that a busy machine slows them alike, and each is given its best time.
+"""
+
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: Sequence[str]
+    status: int = 0
+    """The exit status of a correct run."""
+
+    def seconds(self) -> float:
+        started = time.perf_counter()
+        finished = subprocess.run(self.arguments, capture_output=True, text=True, check=False)
+        elapsed = time.perf_counter() - started
+        if finished.returncode != self.status or "Traceback" in finished.stderr:
+            sys.exit(f"{' '.join(self.arguments)} exited {finished.returncode}:\n{finished.stderr}")
+        return elapsed
+
+
+def python(*arguments: str) -> Command:
+    return Command([sys.executable, *arguments])
+
+
+def theorycheck(*arguments: str, status: int = 0) -> Command:
+    return Command([sys.executable, "-m", "theorycheck", *arguments], status)
+
+
+def compare(name: str, ours: Command, baseline: Command, *, target: float, rounds: int = 7) -> bool:
+    """Print both times and their ratio, and say whether it is within the target."""
+    times = [(ours.seconds(), baseline.seconds()) for _ in range(rounds)]
+    mine, theirs = map(min, zip(*times, strict=True))
+    met = mine <= target * theirs
+    verdict = f"{'within' if met else 'MISSES'} {target:g}x"
+    print(f"{name}: {mine:.2f} s against {theirs:.2f} s, {mine / theirs:.1f}x, {verdict}")
+    return met
