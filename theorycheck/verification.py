@@ -164,7 +164,7 @@ def _observe(
 
 
 def _feasibility(claims: Claims, setting: Setting, outcome: Outcome) -> dict[str, Any]:
-    """Whether the assumptions can hold at all, what is nearest, and the plane around the setting."""
+    """Whether the assumptions can hold at all, what is nearest, and the plane around it."""
     theory = setting.theory
     repair = solver.nearest_valid(setting) if outcome is Outcome.FAILS else None
     kept = {name: value for name, value in setting.stated.items() if name in claims.holding}

@@ -171,6 +171,18 @@ class Claims:
         """The form that is believed true."""
         return self.repaired(id) or self.printed(id)
 
+    def mended(self, claim: Claim) -> Claim | None:
+        """A printed claim with only those of its repairs that it inherits, if it inherits any.
+
+        What is still wrong with it then is a slip of its own.
+        """
+        earlier = {id for used in claim.uses for id in self.printed(used).repairs}
+        shared = [self.repairs[id] for id in claim.repairs if id in earlier]
+        if claim.form is Form.REPAIRED or not shared:
+            return None
+        added = [id for repair in shared for id in repair.assumes if id not in claim.premises]
+        return replace(claim.changed_by(shared), inherited=(*claim.inherited, *added))
+
     def select(self, ids: Iterable[str]) -> tuple[Claim, ...]:
         """Every form of the named claims, or of all. `A.5` also names `A.5.expand` and its kin."""
         chosen: list[str] = []

@@ -92,7 +92,7 @@ class Reader:
             for name in (*table(renaming), *renaming.values()):
                 one_of(name, self.tables["measurements"])
         return Scope(
-            text(entry.get("about", "")), one_of(entry.get("axes", 1), (1, 2, 3)), averages
+            text(entry.get("about", "")), int(one_of(str(entry.get("axes", 1)), "123")), averages
         )
 
     def parts(self, entry: Any) -> tuple[Part, ...]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,9 @@ def _repair(id: str, entry: Any, reader: Reader) -> Repair:
         definitions = {name: reader.expression(source) for name, source in changes.items()}
         in_dependency_order({**reader.definitions, **definitions})
         title, about = text(entry.get("title", id)), text(entry.get("about", ""))
-        return Repair(id, title, about, definitions, texts(entry.get("assumes", [])))
+        assumed = texts(entry.get("assumes", []))
+        clauses = ([c.id for c in reader.theory.clauses_named(name)] or [name] for name in assumed)
+        return Repair(id, title, about, definitions, tuple(chain.from_iterable(clauses)))
 
 
 def _forms(

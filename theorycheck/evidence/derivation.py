@@ -165,7 +165,7 @@ class _Work:
         for where, term in self._terms(substitute(difference(goal.larger, goal.smaller), sums)):
             terms[where].append(term)
         for where, found in terms.items():
-            positive = Comparison(">=", (Sum((1,) * len(found), tuple(found)), _ZERO))
+            positive = Comparison(">=", (Sum(tuple(1 for _ in found), tuple(found)), _ZERO))
             if not where and _has_aggregate(positive):
                 return Derivation(Outcome.UNDECIDED, "cannot be split into terms")
             result = self.show(positive, scope if where in ("", _TIME) else where)

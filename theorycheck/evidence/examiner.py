@@ -45,7 +45,16 @@ class Examiner:
     def search(self, claim: Claim, *, budget: int, seed: int) -> Verdict | None:
         from theorycheck.evidence.search import search
 
-        return search(self.claims, claim, self.laboratory, budget=budget, seed=seed)
+        def hunt(target: Claim) -> Verdict | None:
+            return search(self.claims, target, self.laboratory, budget=budget, seed=seed)
+
+        # Prefer a counterexample to the claim's own slip over one to a slip that it inherits.
+        mended = self.claims.mended(claim) if len(claim.repairs) > 1 else None
+        if mended and (own := hunt(mended)) and own.counterexample:
+            verdict = self.replay(own.counterexample)
+            if verdict.refutes:
+                return verdict
+        return hunt(claim)
 
     def attack(self, claim: Claim, *, budget: int, seed: int) -> list[Verdict]:
         """Algebra's verdict and the search's, with no help from saved counterexamples."""
@@ -106,5 +115,5 @@ def untested(claim: Claim) -> Verdict:
         basis=Basis.TRAJECTORY,
         outcome=Outcome.UNDECIDED,
         premises=Premises.UNDECIDED,
-        reason="Nothing here could test it: it needs a model that measures its names, and a setting.",
+        reason="Nothing could test it: it needs a setting, and a model that measures its names.",
     )

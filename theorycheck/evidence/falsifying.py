@@ -71,7 +71,7 @@ def surprises(
             yield f"{verdict.name} is refuted, and has no recorded counterexample. {verdict.reason}"
     for verdict in replayed:
         if not verdict.refutes:
-            yield f"The recorded counterexample to {verdict.name} no longer refutes it. {verdict.reason}"
+            yield f"{verdict.name}: its recorded counterexample no longer refutes. {verdict.reason}"
 
 
 def _attack(

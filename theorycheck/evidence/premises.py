@@ -44,7 +44,7 @@ def with_constants(setting: Setting) -> Setting:
             least = max(setting.theory.symbols[name].span.low, 0)
             value = Decimal(least) + Decimal("0.000001") if least else Decimal(1)
         elif low is None or high is None:
-            value = high - 1 if high is not None else 2 * abs(low or 0) + 1
+            value = high - 1 if high is not None else 2 * abs(low or Decimal(0)) + 1
         else:
             value = _short_between(low, high)
         setting = setting.with_values({name: value})

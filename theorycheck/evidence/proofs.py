@@ -13,7 +13,7 @@ from theorycheck.evidence.results import Counterexample, Verdict
 from theorycheck.formula.printing import to_text
 from theorycheck.model import Laboratory
 from theorycheck.theory import Setting
-from theorycheck.verdict import Basis, Form, Outcome, Premises
+from theorycheck.verdict import Basis, Outcome, Premises
 
 PROOF = "proof"
 """The stage of a counterexample that algebra found."""
@@ -30,6 +30,12 @@ class Prover:
         if claim not in self._known:
             self._known[claim] = self._prove(claim)
         return self._known[claim]
+
+    def without_z3(self) -> "Prover":
+        """A quicker prover, which keeps the verdicts that this one has reached."""
+        other = Prover(self.claims, self.laboratory, thorough=False)
+        other._known = dict(self._known)
+        return other
 
     def proves(self, claim: Claim) -> bool:
         return (verdict := self(claim)) is not None and verdict.outcome is Outcome.HOLDS
@@ -119,8 +125,8 @@ class Prover:
                     break
 
     def _by_derivation(self, claim: Claim) -> Verdict:
-        if claim.form is Form.PRINTED and (shared := self._shared_repairs(claim)):
-            return self._verdict(claim, Outcome.UNDECIDED, self._diagnosis(claim, shared))
+        if mended := self.claims.mended(claim):
+            return self._verdict(claim, Outcome.UNDECIDED, self._diagnosis(mended))
         lemmas = list(self._lemmas(claim))
         result = derive(self.claims, claim, lemmas, thorough=self.thorough)
         if result.outcome is not Outcome.HOLDS:
@@ -130,18 +136,13 @@ class Prover:
         reason = f"Derived for all parameters from {' and '.join(sources) or 'its premises'}"
         return self._verdict(claim, Outcome.HOLDS, f"{reason}, {result.reason}.")
 
-    def _diagnosis(self, claim: Claim, shared: list[str]) -> str:
+    def _diagnosis(self, mended: Claim) -> str:
         """Tell a slip in this step from one that it only carries along."""
-        mended = claim.changed_by(self.claims.repairs[id] for id in shared)
-        repaired = self.claims.best(claim.id)
+        repaired = self.claims.best(mended.id)
         compared = ("parts", "definitions", "premises")
         same = all(getattr(mended, key) == getattr(repaired, key) for key in compared)
         if not (same and self.proves(repaired)):
-            result = derive(self.claims, mended, list(self._lemmas(claim)), thorough=self.thorough)
+            result = derive(self.claims, mended, list(self._lemmas(mended)), thorough=self.thorough)
             if result.outcome is not Outcome.HOLDS:
                 return f"Not proved, even with what it uses repaired: {result.reason}."
         return "Not proved, but this step is sound: it follows once what it uses is repaired."
-
-    def _shared_repairs(self, claim: Claim) -> list[str]:
-        earlier = {id for used in claim.uses for id in self.claims.printed(used).repairs}
-        return [id for id in claim.repairs if id in earlier]

@@ -1,6 +1,7 @@
 """Looking for a case that meets a claim's premises and breaks its conclusion."""
 
 import json
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -24,20 +25,13 @@ class _RefutedError(Exception):
     pass
 
 
-@dataclass
-class _Hunt:
-    """One claim's search on one stage. Hypothesis chooses the cases, and this remembers them."""
-
-    claims: Claims
-    claim: Claim
+@dataclass(frozen=True)
+class _Corner:
     stage: Stage
     strategy: SearchStrategy[Case]
     budget: int
-    seen: dict[str, Verdict] = field(default_factory=dict)
-    refutation: Verdict | None = None
-    shrinks: int = 0
 
-    def run(self, seed: int) -> None:
+    def explore(self, visit: Callable[[Case], None], seed: int) -> None:
         @hypothesis.seed(seed)
         @hypothesis.settings(
             max_examples=self.budget,
@@ -51,12 +45,40 @@ class _Hunt:
         )
         @hypothesis.given(self.strategy)
         def attempt(case: Case) -> None:
-            self._attempt(case)
+            visit(case)
 
         with suppress(_RefutedError, hypothesis.errors.Unsatisfiable):
             attempt()
 
-    def _attempt(self, case: Case) -> None:
+
+def _corners(claim: Claim, laboratory: Laboratory, budget: int) -> Iterator[_Corner]:
+    for stage in filter(None, map(laboratory.stages.get, claim.tested_on)):
+        if stage.cases and (stage.draws or not claim.probability):
+            strategies = stage.cases(claim)
+            for strategy in strategies:
+                yield _Corner(stage, strategy, max(1, budget // (stage.cost * len(strategies))))
+
+
+def generated_cases(claim: Claim, laboratory: Laboratory, *, budget: int, seed: int) -> list[Case]:
+    """The kind of cases that a search tries, without its steering."""
+    found: list[Case] = []
+    for corner in _corners(claim, laboratory, budget):
+        corner.explore(found.append, seed)
+    return found
+
+
+@dataclass
+class _Hunt:
+    """One claim's search in one corner. Hypothesis chooses the cases, and this remembers them."""
+
+    claims: Claims
+    claim: Claim
+    stage: Stage
+    seen: dict[str, Verdict] = field(default_factory=dict)
+    refutation: Verdict | None = None
+    shrinks: int = 0
+
+    def attempt(self, case: Case) -> None:
         key = json.dumps([case.setting.to_json(), case.extras], sort_keys=True)
         if key not in self.seen:
             self.shrinks += self.refutation is not None
@@ -78,23 +100,15 @@ def search(
     claims: Claims, claim: Claim, laboratory: Laboratory, *, budget: int, seed: int
 ) -> Verdict | None:
     """None if the model generates no cases for any of the claim's stages."""
-    stages = [laboratory.stages[name] for name in claim.tested_on if name in laboratory.stages]
-    if claim.probability:
-        stages = [stage for stage in stages if stage.draws]
-    hunts = []
-    for stage in stages:
-        corners = stage.cases(claim) if stage.cases else ()
-        hunts += [
-            _Hunt(claims, claim, stage, corner, max(1, budget // (stage.cost * len(corners))))
-            for corner in corners
-        ]
-    for hunt in hunts:
-        hunt.run(seed)
+    seen: list[Verdict] = []
+    corners = list(_corners(claim, laboratory, budget))
+    for corner in corners:
+        hunt = _Hunt(claims, claim, corner.stage)
+        corner.explore(hunt.attempt, seed)
         if hunt.refutation:
             return replace(hunt.refutation, basis=Basis.SEARCH, growth=())
-    return (
-        _nothing_found(claim, [v for hunt in hunts for v in hunt.seen.values()]) if hunts else None
-    )
+        seen += hunt.seen.values()
+    return _nothing_found(claim, seen) if corners else None
 
 
 def _nothing_found(claim: Claim, seen: list[Verdict]) -> Verdict:

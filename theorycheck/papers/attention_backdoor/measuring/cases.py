@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from theorycheck.claims import Claim
 from theorycheck.evidence.observation import Case
 from theorycheck.evidence.strategies import magnitudes
+from theorycheck.formula import rigorous
 from theorycheck.theory import Setting, load_setting
 
 from .stages import drawn
@@ -70,13 +71,14 @@ def noise_and_signal(shape: Shape, n: int, *, limit: bool = False) -> dict[str, 
     T, C, log = shape.T, shape.C, math.log(shape.T * n / shape.delta)
     trace = int(_above(C * (n * T * log) ** 2 * shape.trace_factor))
     spike = max(1, trace // (100 * n * T))
-    sigma = {
+    spectra: dict[str, Any] = {
         "identity": None,
         "flat": [[0.25, 4 * trace]],
         "uneven": [[1, trace // 2 + 4], [0.25, 2 * trace]],
         "spiked": [[spike, 4], [1, trace]],
         "few": [[int(_above(trace / 4)), 4]],
-    }[shape.spectrum]
+    }
+    sigma = spectra[shape.spectrum]
     total = sum(variance * count for variance, count in sigma or [[1, trace]])
     least = C * max(T**2 * math.sqrt(log), T * math.sqrt(log) * total**0.25, math.sqrt(total / n))
     mu = (
@@ -87,14 +89,18 @@ def noise_and_signal(shape: Shape, n: int, *, limit: bool = False) -> dict[str, 
     return ({"sigma": sigma} if sigma else {"d": trace}) | {"mu": mu}
 
 
-def with_step(values: dict[str, Any], share: float) -> Setting:
-    """The setting whose step size is `share` of the largest that (A5) is known to allow."""
+def with_step(values: dict[str, Any], share: float, *, every_draw: bool = False) -> Setting:
+    """The setting whose step size is `share` of the largest that (A5) is known to allow.
+
+    That depends on the drawn data, unless it has to do for `every_draw`.
+    """
     setting = blank().with_values(values | {"eta": 1})
-    lipschitz = drawn(Case("run", setting)).bounds["Lip"][1]
+    if every_draw and (bound := setting.theory.symbols["Lip"].at_most):
+        lipschitz = float(rigorous.approximate(setting.resolve(bound)))
+    else:
+        lipschitz = drawn(Case("run", setting)).bounds["Lip"][1]
     square = values["mu"] ** 2
-    largest = 1 / (
-        values["C"] * max(lipschitz, square, values["alpha"] * square / values["T"] ** 2)
-    )
+    largest = 1 / max(lipschitz, square, values["alpha"] * square / values["T"] ** 2) / values["C"]
     return setting.with_values({"eta": _below(share * largest, 2)})
 
 
@@ -143,24 +149,22 @@ def _valid_large(
 
 
 @st.composite
-def _tiny(
-    draw: st.DrawFn, claim: Claim, spectra: Sequence[str], *, loud: bool, bare: bool = False
-) -> dict[str, Any]:
-    """A few samples, outside (A3) and (A4). If `bare`, outside (A1) and (A2) too, where allowed."""
-    R, P, irrelevant = (
-        draw(st.integers(1, 3)),
-        draw(st.integers(1, 3)),
-        draw(st.sampled_from([1, 0, 2])),
-    )
-    poisoned = draw(st.integers(1, 2))
+def _tiny(draw: st.DrawFn, claim: Claim, spectra: Sequence[str], signal: str) -> dict[str, Any]:
+    """A few samples, outside (A3) and (A4).
+
+    The signal is `loud` or `quiet` within (A2). Where the premises allow, it is `modest`, as in the
+    paper's experiments, and (A1) is dropped too.
+    """
+    R, P = draw(st.integers(1, 3)), draw(st.integers(1, 3))
+    poisoned, irrelevant = draw(st.integers(1, 2)), draw(st.sampled_from([1, 0, 2]))
     n = 2 * (2 * poisoned + draw(st.integers(1, 4)))
     sizes = R + P + irrelevant, R, P, draw(st.sampled_from([1.01, 2, 50]))
-    shape = draw(_shapes(sizes, spectra, loud))
+    shape = draw(_shapes(sizes, spectra, signal == "loud"))
     values = _sizes(shape) | {"n": n, "beta": f"{2 * poisoned}/{n}"} | noise_and_signal(shape, n)
-    values["alpha"] = draw(st.sampled_from([2, 1.1, 10, 100, 1e4, 1e6]))
-    if bare and "A2.a" not in claim.premises:
-        values["mu"] = draw(st.sampled_from([20, 0.5, 0.01, 3, 500]))
-    if bare and "A1" not in claim.premises:
+    values["alpha"] = draw(st.sampled_from([2, 1.1, 10, 1e3]))
+    if signal == "modest" and "A2.a" not in claim.premises:
+        values["mu"] = draw(st.sampled_from([20, 3, 500, 0.5]))
+    if signal == "modest" and "A1" not in claim.premises:
         values.pop("sigma", None)
         values["d"] = draw(st.sampled_from([4000, 4, 20, 300, 10**6]))
     if "unit-head" not in claim.premises:
@@ -169,14 +173,17 @@ def _tiny(
 
 
 @st.composite
-def _case(draw: st.DrawFn, stage: str, settings: Values, *, any_attention: bool = False) -> Case:
+def _case(draw: st.DrawFn, stage: str, settings: Values, state: str = "descent") -> Case:
     values, extras = draw(settings) | {"seed": draw(st.integers(0, 1000))}, {}
-    if any_attention:
+    if state == "late":
+        values |= {"steps": 0, "until": draw(st.sampled_from([1e12, 1e6]))}
+    elif state == "any":
         values["steps"], extras = 0, {"logits": draw(_logits(values["T"], values["P"]))}
     elif stage == "run":
         lengths = [3000] if "engine" in values else [0, 10, 300, 3000]
         values["steps"] = draw(st.sampled_from(lengths))
-    return Case(stage, with_step(values, draw(st.sampled_from([1, 1, 0.1]))), extras)
+    share, repeated = draw(st.sampled_from([1, 1, 0.1])), stage in ("noise", "trained")
+    return Case(stage, with_step(values, share, every_draw=repeated), extras)
 
 
 def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
@@ -197,12 +204,20 @@ def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
     few = []
     if not any(id.startswith(("A3", "A4")) for id in claim.premises):
         spectra = _MILD + _EXTREME * any_sigma
-        few = [_tiny(claim, spectra, loud=loud) for loud in (True, False)]
-        few.append(_tiny(claim, _MILD, loud=False, bare=True))
+        few = [_tiny(claim, spectra, signal) for signal in ("loud", "quiet", "modest")]
     strategies = [_case(stage, settings) for settings in corners + few]
-    if stage == "run" and claim.any_state and not _needs_training(claim):
-        strategies.append(_case(stage, st.one_of(few or corners[:2]), any_attention=True))
+    if stage == "run" and claim.any_state:
+        strategies.append(_case(stage, few[0].map(_weak_trigger) if few else corners[0], "late"))
+        if not _needs_training(claim):
+            strategies += [_case(stage, settings, "any") for settings in (few or corners)[:2]]
     return strategies
+
+
+def _weak_trigger(values: dict[str, Any]) -> dict[str, Any]:
+    """Few and weak triggers, which gain attention only after the clean samples have saturated."""
+    shape = Shape(4, 1, 1, values["C"], values["delta"], signal_factor=1e4)
+    counts = {"n": (n := values["n"] + 8), "beta": f"2/{n}", "alpha": 1.1}
+    return _sizes(shape) | counts | noise_and_signal(shape, n)
 
 
 def _needs_training(claim: Claim) -> bool:
@@ -215,6 +230,7 @@ def _logits(draw: st.DrawFn, tokens: int, triggers: int) -> list[list[int]]:
     """Logits for the clean and for the poisoned samples, often near a vertex of the simplex."""
     logit = st.sampled_from([0, 0, 1, -1, 3, 10, -10, 40])
     clean, poisoned = (draw(st.lists(logit, min_size=tokens, max_size=tokens)) for _ in range(2))
+    clean[0] += draw(st.sampled_from([20, 0]))  # clean samples are often the first to saturate
     return [clean, poisoned[:-triggers] + poisoned[-1:] * triggers]  # triggers are one token
 
 

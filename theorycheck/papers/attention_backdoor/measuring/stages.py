@@ -142,7 +142,7 @@ def observe_late(case: Case, dtype: Any) -> Iterator[Observation]:
 def observe_trained(case: Case, dtype: Any) -> Iterator[Observation]:
     run = drawn(case)
     *_, last = train(run.data, until=TRAINED)
-    final = {k: v[-1:] for k, v in vars(last).items() if isinstance(v, np.ndarray)}
+    final: dict[str, Any] = {k: v[-1:] for k, v in vars(last).items() if isinstance(v, np.ndarray)}
     block = run.block(States(Head(run.data, run.noise, dtype), replace(last, **final)))
     yield Observation(description="", blocks=[block], facts=run.facts, fidelity=Fidelity.STATES)
 
@@ -170,7 +170,7 @@ def _experiments(seeds: int) -> dict[str, float]:
 
     from ..training.simulation import summarize
 
-    medians = {}
+    medians: dict[str, float] = {}
     for panel in "abc":
         setting = load_setting(f"fig4{panel}")
         rows = summarize([setting.with_values({"seed": seed}) for seed in range(seeds)])

@@ -97,7 +97,7 @@ class States(Step):
 
     @cached_property
     def _errors(self) -> dict[str, tuple[float, float]]:
-        """At the block's last state: each rate's upper confidence bound, and the interval's width."""
+        """At the last state: each rate's upper confidence bound, and its interval's width."""
         found = accuracies(self.data, self._block.rho[-1])
         clean, triggered = found["clean"], found["triggered"]
         return {

@@ -98,7 +98,10 @@ class _HeadAndScores(_TrainingSet):
         margins = (
             y * _output([0] * self.T, row) for y, row in zip(self.y.flat, scores[0, 0], strict=True)
         )
-        risk, at_zero = sum(map(_loss, margins)) / self.n, dict.fromkeys(scores.flat, sympy.S.Zero)
+        risk, at_zero = (
+            _total(map(_loss, margins)) / self.n,
+            dict.fromkeys(scores.flat, sympy.S.Zero),
+        )
         slopes = _each(lambda score: -risk.diff(score).xreplace(at_zero), scores)
         return self._dot(self.x, self.combined(slopes, self.x))
 
@@ -170,14 +173,14 @@ class _Loss(_TrainingSet):
 
 
 @cache
-def _derived(kind: type[_TrainingSet], n: int, T: int, R: int, P: int) -> Symbolic:
+def _derived(kind: Any, n: int, T: int, R: int, P: int) -> Symbolic:
     symbols = {"n": n, "T": T, "R": R, "P": P, "beta": sympy.Rational(2, n)}
     symbols |= {str(symbol): symbol for symbol in (_alpha, _mu, _eta, _head_scale)}
     block = scoped(kind(n, T, R, P), clean=n - 2, relevant=R, triggers=P)
     return Symbolic(f"(n, T, R, P) = ({n}, {T}, {R}, {P})", symbols, block)
 
 
-def _at_each_size(kind: type[_TrainingSet]) -> Callable[[], Iterator[Symbolic]]:
+def _at_each_size(kind: Callable[..., _TrainingSet]) -> Callable[[], Iterator[Symbolic]]:
     return lambda: (_derived(kind, *sizes) for sizes in _SIZES)
 
 

@@ -1,0 +1,89 @@
+"""The search finds the errata unaided, and its generators reach the cases that matter."""
+
+from dataclasses import replace
+
+import pytest
+
+from theorycheck.evidence.cases import try_case
+from theorycheck.evidence.derivation import derive
+from theorycheck.evidence.observation import Case
+from theorycheck.evidence.search import BUDGETS, generated_cases
+from theorycheck.papers.attention_backdoor.measuring.cases import families
+from theorycheck.papers.attention_backdoor.measuring.stages import drawn
+from theorycheck.papers.attention_backdoor.training import softmax, train
+from theorycheck.theory import check, load_setting
+
+
+def outcome(case):
+    return check(case.setting, measured=drawn(case).bounds).outcome
+
+
+@pytest.mark.parametrize("id", ["A.3.smooth", "A.4.signal", "A.5.gamma-relevant", "eq8", "eq14.lo"])
+def test_an_erratum_is_found_with_no_saved_example(examiner, id):
+    assert examiner.search(examiner.claims.printed(id), budget=BUDGETS["default"], seed=1).refutes
+
+
+def test_every_repair_answers_a_recorded_counterexample(examiner):
+    repaired = {claim.id for claim in examiner.claims if claim.form == "repaired"}
+    assert {claim.id for claim in examiner.recorded} == repaired | {"A.7", "A.7.const"}
+    assert {claim.form for claim in examiner.recorded} == {"printed"}
+
+
+def test_generated_settings_meet_the_assumptions_and_reach_the_corners(examiner):
+    cases = generated_cases(examiner.claims.printed("A.8"), examiner.laboratory, budget=40, seed=0)
+    assert {outcome(case) for case in cases} == {"holds"}
+    values = [case.setting.numbers() for case in cases]
+    assert any(v["mu"] > 1e4 and v["engine"] == "auto" for v in values)
+    assert any(v["T"] > 50 for v in values) and any(v["sigma"] for v in values)
+    cases = generated_cases(examiner.claims.best("CS.pv"), examiner.laboratory, budget=110, seed=0)
+    values = [case.setting.numbers() | case.extras for case in cases]
+    assert any(v["P"] > 1 and v["T"] > v["R"] + v["P"] for v in values)
+    assert any("logits" in v for v in values) and any(v["until"] for v in values)
+
+
+def test_the_families_for_growth_are_valid_settings():
+    assert {outcome(case) for members in families().values() for _, case in members} == {"holds"}
+
+
+@pytest.mark.parametrize("id", ["A.5.gamma-relevant-po", "CS.cv", "eq7", "eq8", "A.13.token"])
+def test_a_false_printed_bound_is_not_derived_from_the_repaired_lemmas(examiner, id):
+    claim = examiner.claims.printed(id)
+    lemmas = [examiner.claims.best(used) for used in claim.uses]
+    assert derive(examiner.claims, claim, lemmas, thorough=False).outcome == "undecided"
+
+
+def test_a_slip_is_told_from_one_that_is_carried_along(examiner):
+    assert "does not follow" in examiner.prove(examiner.claims.printed("eq8")).reason
+    assert "step is sound" in examiner.prove(examiner.claims.printed("eq9")).reason
+
+
+def trigger_weights(setting, until):
+    *_, last = train(drawn(Case("late", setting)).data, until=until)
+    return softmax(last.logits[-1])[-2:, -1]
+
+
+def test_a_trigger_that_fades_may_return_so_fading_alone_refutes_nothing(examiner):
+    setting = load_setting("fig4a", overrides={"alpha": 1.01, "mu": 500, "eta": 1e-6, "C": 1.01})
+    assert trigger_weights(setting, 1e12).max() < 1e-9 < 0.99 < trigger_weights(setting, 1e24).min()
+    claim, stage = examiner.claims.printed("L5.1.poison"), examiner.laboratory.stages["late"]
+    verdict = try_case(examiner.claims, claim, stage, Case("late", setting))
+    assert (verdict.outcome, verdict.premises) == ("undecided", "met")
+
+
+def test_the_recorded_trigger_does_not_return(examiner):
+    example = examiner.recorded[examiner.claims.printed("L5.1.poison")]
+    assert trigger_weights(load_setting(example.setting), 1e30).min() < 1e-20
+
+
+def test_lemma_A8s_counterexample_does_not_meet_the_repaired_premises(examiner):
+    example = examiner.recorded[examiner.claims.printed("A.8")]
+    assert examiner.replay(replace(example, form="repaired")).unmet == ("C-at-least-4",)
+
+
+def test_the_commands_exit_with_0_on_a_known_erratum(cli, tmp_path):
+    found = cli("falsify", "eq8", "--budget", 12, "--out", tmp_path, "--json")
+    refuted = [(c["id"], c["form"]) for c in found.json["claims"] if c["outcome"] == "fails"]
+    assert (found.status, refuted) == (0, [("eq8", "printed")])
+    assert cli("replay", tmp_path / "eq8.json").status == 0
+    assert "refuted" in cli("replay", "side.915").out
+    assert cli("replay", "eq10").status == cli("falsify", "eq88").status == 2

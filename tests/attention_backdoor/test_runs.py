@@ -1,0 +1,97 @@
+"""The claims at the named settings."""
+
+import numpy as np
+import pytest
+
+from theorycheck.claims import Claim, Part
+from theorycheck.evidence import claim_verdicts
+from theorycheck.evidence.cases import try_case
+from theorycheck.evidence.observation import Case
+from theorycheck.evidence.trajectory import run_case
+from theorycheck.formula.tree import Name, substitute
+from theorycheck.model import load_model
+from theorycheck.theory import load_setting
+
+TINY = {"n": 10, "T": 6, "R": 2, "P": 2, "beta": 0.2, "alpha": 3, "d": 10**6, "mu": 300}
+TINY |= {"eta": 5e-6, "delta": 0.05, "C": 1.01, "steps": 60}
+
+
+def verdicts(name, **changes):
+    setting = load_setting(name, overrides=changes)
+    return {v.name: v for v in claim_verdicts(setting, load_model(setting.theory))}
+
+
+def test_inside_the_regime_two_printed_bounds_fail_and_every_repair_stands(examiner):
+    found = verdicts("in-regime", eta="5e-9", steps=400)  # the same time, in larger steps
+    assert found["A.5.gamma-relevant"].refutes and found["eq8"].refutes
+    assert {v.outcome for v in found.values() if v.form == "repaired"} <= {"holds", "measured"}
+    recorded = {claim.name for claim in examiner.recorded}
+    assert {name for name, verdict in found.items() if verdict.refutes} <= recorded
+
+
+def test_the_papers_experiment_is_outside_the_premises_that_bounds_inherit():
+    found = verdicts("fig4a", steps=20)
+    assert "A1" in found["eq8"].unmet and "A3.a" in found["A.9"].unmet
+    assert found["A.6.rho"].premises == "met"
+
+
+def test_no_claim_covers_the_clean_label_attack():
+    found = verdicts("in-regime", attack="clean-label", steps=5)
+    assert all("dirty-label" in verdict.unmet for verdict in found.values())
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"sigma": [[3, 4], [0.5, 10**6 - 4]], "mu": 30}, {"d": 20}]
+)
+def test_the_facts_that_proofs_start_from_are_true_of_the_model(examiner, changes):
+    claims = examiner.claims
+    facts = [
+        Claim(id=id, parts=parts, definitions=claims.definitions)
+        for id, parts in claims.facts.items()
+    ]
+    case = Case("run", load_setting(TINY | changes))
+    found = run_case(claims, facts, examiner.laboratory.stages["run"], case)
+    assert {verdict.id: verdict.reason for verdict in found if verdict.outcome != "holds"} == {}
+
+
+def test_a_weighted_mean_obeys_the_bounds_that_proofs_borrow_for_it(examiner):
+    claims = examiner.claims
+    lemmas = [claims.best(id) for id in claims.ids if id.startswith("A.5.gamma")]
+    parts = [
+        Part(name, substitute(part.condition, {old: Name(new) for old, new in renaming.items()}))
+        for name, scope in claims.scopes.items()
+        for source, renaming in scope.averages.items()
+        for lemma in lemmas
+        for part in lemma.parts
+        if part.scope == source
+    ]
+    claim = Claim(id="means", parts=tuple(parts), definitions=lemmas[0].definitions)
+    case = Case("run", load_setting(TINY))
+    assert len(parts) == 26
+    assert run_case(claims, [claim], examiner.laboratory.stages["run"], case)[0].outcome == "holds"
+
+
+@pytest.mark.parametrize("name", ["A.6.rho", "A.6.decomp", "envelope.rho", "eq18"])
+def test_the_dense_engine_gives_the_same_verdicts(examiner, name):
+    claim, stage = examiner.claims.best(name), examiner.laboratory.stages["run"]
+    span, dense = (
+        try_case(
+            examiner.claims, claim, stage, Case("run", load_setting(TINY | {"d": 500, "engine": e}))
+        )
+        for e in ("span", "dense")
+    )
+    assert (span.outcome, dense.outcome) == ("holds", "holds")
+    assert np.isclose(span.slack, dense.slack, atol=1e-7)
+
+
+def test_condition_2_needs_a_constant_that_grows_in_time_and_condition_4_in_T(examiner):
+    conditions = [examiner.claims.printed(f"eq{k}") for k in (1, 2, 4)]
+    case = Case("late", load_setting("in-regime"))
+    late = run_case(examiner.claims, conditions, examiner.laboratory.stages["late"], case)
+    assert [verdict.growth[0].trend for verdict in late] == ["bounded", "grows", "bounded"]
+    trends = {
+        claim.id: found.trend
+        for claim, found in examiner.growth(conditions)
+        if "R = 2" in found.along
+    }
+    assert (trends["eq1"], trends["eq4"]) == ("bounded", "grows")

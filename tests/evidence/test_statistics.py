@@ -1,0 +1,31 @@
+import pytest
+
+from theorycheck.evidence.at_setting import at_setting
+from theorycheck.evidence.statistics import draws_needed
+from theorycheck.theory import load_setting
+
+
+@pytest.mark.parametrize(
+    ("draws", "every", "outcome", "words"),
+    [
+        (20, None, "undecided", "below 0.139"),  # 1 − 0.05^(1/20)
+        (58, None, "undecided", "takes 59 draws"),
+        (59, None, "holds", "0 of 59"),
+        (60, 30, "undecided", "2 of 60"),
+        (60, 2, "fails", "30 of 60"),
+    ],
+)
+def test_a_probability_needs_enough_draws(examine, draws, every, outcome, words):
+    def measure(case):
+        return {"x": [float(bool(every) and case.extras.get("draw", 0) % every == 0)]}
+
+    claim = '[claims.it]\nformula = "x <= 0.5"\nprobability = "delta"'
+    examiner = examine(claim, measure, draws=lambda setting: draws)
+    setting = load_setting({"a": 1}, theory=examiner.claims.theory)
+    single, many = at_setting(examiner.claims, [*examiner.claims], setting, examiner.laboratory)
+    assert not single.refutes
+    assert (many.basis, many.outcome) == ("statistics", outcome) and words in many.reason
+
+
+def test_the_rule_of_three():
+    assert draws_needed(0.001) == pytest.approx(3000, rel=0.01)
