@@ -14,7 +14,7 @@ from collections import Counter
 import mpmath
 import pytest
 
-from theorycheck.solver import certify, prove, solve
+from theorycheck.solver import certify, prove, scaling, solve
 from theorycheck.theory import load_setting
 from theorycheck.theory.loading import build_theory
 
@@ -187,7 +187,24 @@ def planted_conflict(rng):
     return kind(result, setting)
 
 
-FAMILIES = (solve_on_a_grid, prove_on_a_grid, planted_solution, planted_conflict)
+def stated_rates(rng):
+    """Far enough out, a clause that fails up to constants is short by more than any of them."""
+    rates = {name: f"t^({rng.randint(-1, 2)})*log(t)^({rng.randint(-1, 1)})" for name in "xy"}
+    terms = [f"{monomial(rng, 'xyt')}*log(1 + t^2)^{rng.randint(0, 1)}" for _ in range(4)]
+    small, large = (
+        rng.choice(("{} + {}", "max({}, {})", "min({}, {})")).format(*pair)
+        for pair in (terms[:2], terms[2:])
+    )
+    setting = setting_of({name: {} for name in "xyt"}, [f"{small} <= {large}"]).with_values(rates)
+    far = {"t": mpmath.exp(mpmath.mpf(10) ** 12)}
+    far |= {name: value(rate, far) for name, rate in rates.items()}
+    result = scaling(setting, grow="t")
+    if result.outcome != "undecided":
+        assert (result.outcome == "holds") == (value(f"({small})/({large})", far) < 1000)
+    return kind(result, setting)
+
+
+FAMILIES = (solve_on_a_grid, prove_on_a_grid, planted_solution, planted_conflict, stated_rates)
 
 
 def tally(family, count):
@@ -201,6 +218,7 @@ def tally(family, count):
         (prove_on_a_grid, ["holds", "fails"]),
         (planted_solution, ["feasible"]),
         (planted_conflict, ["infeasible"]),
+        (stated_rates, ["holds", "fails"]),
     ],
 )
 def test_no_wrong_answer_and_few_undecided(family, reached):

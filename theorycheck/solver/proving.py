@@ -1,5 +1,6 @@
 """Do the assumptions imply a formula?"""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -199,7 +200,7 @@ def read_goals(
     formula: str | Condition | Iterable[Condition], theory: Theory
 ) -> tuple[Condition, ...]:
     if isinstance(formula, str):
-        pieces = formula.split(";") if "\\;" not in formula else [formula]
+        pieces = re.split(r"(?<!\\);", formula)  # LaTeX's \; is a space
         return tuple(c for piece in pieces for c in parse_conditions(piece, theory.spellings))
     conditions = (formula,) if isinstance(formula, Condition) else tuple(formula)
     for name in (name for c in conditions for name in names(c) if name not in theory.spellings):

@@ -115,7 +115,9 @@ def leading(expr: Expr) -> Term:
             pairs = list(zip(signs, parts, strict=True))
             order = tuple(Fraction(sum(s * p.order[k] for s, p in pairs)) for k in range(3))
             return _checked(Term(applied, order, exact))
-        case Power((_, exponent)) if not names(exponent) and (power := rigorous.exact(exponent)):
+        case Power((_, exponent)) if not names(exponent):
+            if (power := rigorous.exact(exponent)) is None:
+                raise UnknownGrowthError
             return _checked(Term(applied, tuple(power * p for p in first.order), exact))
         case Call("sqrt"):
             return _checked(Term(applied, tuple(p / 2 for p in first.order), exact))

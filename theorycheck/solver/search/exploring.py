@@ -128,11 +128,13 @@ class Explorer:
             for gap in gaps:  # a maximum has few cases, and is exact in each
                 if gap.relation.kind == "max" and gap.size > 0 and not node.guessed:
                     return self.split(node, *refining.splitting(program, gap))
-            if wide and tolerance == _COARSE and not node.guessed:
-                break
+            rough = bool(wide) and tolerance == _COARSE and not node.guessed
             if not (self.aim and self.aim.relaxed):
-                for branching in refining.fractional(case, logs, point, down=bool(self.aim)):
+                down = bool(self.aim)
+                for branching in refining.fractional(case, logs, point, down=down, small=rough):
                     return self.split(node, *branching)
+            if rough:
+                break
         if not wide:
             for step, order in () if node.guessed else refining.tie_breakers(gaps):
                 if all(step != taken for taken, _ in node.path):

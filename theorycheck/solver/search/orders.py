@@ -77,7 +77,7 @@ class _Explorer(Explorer):
 
 
 def _splits(node: Node, program: Program, tempted: list[tuple[str, int]]) -> Iterator[Branching]:
-    for atom, excess in tempted:
+    for atom, excess in reversed(tempted):  # arguments first, or a logarithm could chase its own
         relation = node.case.reader.relations[atom]
         total, *parts = (node.logs.at(m, node.near) for m in (relation.total, *relation.parts))
         if relation.kind != "log":

@@ -111,11 +111,13 @@ def safe_guess(case: Case, gap: Gap) -> Fact:
     return Fact(cases(case, touching(gap))[0][0].ratio ** -1)
 
 
-def fractional(case: Case, logs: Logarithms, point: Point, *, down: bool) -> Iterator[Branching]:
+def fractional(
+    case: Case, logs: Logarithms, point: Point, *, down: bool, small: bool
+) -> Iterator[Branching]:
     """A split for each value that should be whole and is not, the smallest first."""
     wholes = [(logs.at(m, point), id, m) for id, group in case.wholes.items() for m in group]
     for log, id, monomial in sorted(wholes):
-        if log < 150:  # past that, the stand-ins for logarithms cannot tell neighbours apart
+        if log < (2 if small else 150):  # past that, neighbours' logarithms are too close
             nearest = round(exponential(log))
             if (offset := log - logs.at(rational(nearest), {})) != 0:
                 step = Step("whole", id, (Fraction(nearest - (offset < 0)),), (monomial,))
