@@ -125,8 +125,9 @@ def _general(examiner: Examiner) -> _General:
     found += [verdict for verdict in replayed if verdict.refutes and verdict.basis is Basis.SEARCH]
     settled = {verdict.name for verdict in found if verdict.word in ("proved", "refuted")}
     for claim in claims:
-        # A repair may add a premise that no setting in the report meets.
-        if claim.form is Form.REPAIRED and claim.name not in settled and not claim.probability:
+        # A repair or a guard may ask for something that no setting in the report gives.
+        particular = claim.form is Form.REPAIRED or claim.when
+        if particular and claim.name not in settled and not claim.probability:
             found += filter(
                 None, [examiner.search(claim, budget=BUDGETS["quick"], seed=_SEARCH_SEED)]
             )

@@ -22,9 +22,9 @@ def verdicts(name, **changes):
 
 
 def test_inside_the_regime_two_printed_bounds_fail_and_every_repair_stands(examiner):
-    found = verdicts("in-regime", eta="5e-9", steps=400)  # the same time, in larger steps
+    found = verdicts("in-regime", eta="5e-10", steps=3000)  # fewer and larger steps
     assert found["A.5.gamma-relevant"].refutes and found["eq8"].refutes
-    assert {v.outcome for v in found.values() if v.form == "repaired"} <= {"holds", "measured"}
+    assert {v.outcome for v in found.values() if v.form == "repaired"} == {"holds"}
     recorded = {claim.name for claim in examiner.recorded}
     assert {name for name, verdict in found.items() if verdict.refutes} <= recorded
 

@@ -1,6 +1,6 @@
 """What can be said of the claims whatever the setting: proofs, searches and known errata."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -42,6 +42,10 @@ class Examiner:
     def recorded(self) -> dict[Claim, Counterexample]:
         return dict(cases.recorded(self.claims))
 
+    @cached_property
+    def _families(self) -> Mapping[str, Sequence[tuple[float, Case]]]:
+        return self.laboratory.families()
+
     def search(self, claim: Claim, *, budget: int, seed: int) -> Verdict | None:
         from theorycheck.evidence.search import search
 
@@ -58,7 +62,11 @@ class Examiner:
 
     def attack(self, claim: Claim, *, budget: int, seed: int) -> list[Verdict]:
         """Algebra's verdict and the search's, with no help from saved counterexamples."""
-        found = [self.prove(claim), self.search(claim, budget=budget, seed=seed)]
+        searched = self.search(claim, budget=budget, seed=seed)
+        if searched and not searched.refutes:
+            along = tuple(trend for _, trend in self.growth([claim]))
+            searched = replace(searched, growth=searched.growth + along)
+        found = [self.prove(claim), searched]
         return [verdict for verdict in found if verdict] or [self.once(claim) or untested(claim)]
 
     def once(self, claim: Claim) -> Verdict | None:
@@ -100,7 +108,7 @@ class Examiner:
         stages = self.laboratory.stages
         along_runs = {"run"} | {name for name, stage in stages.items() if stage.late}
         hidden = [c for c in tested if c.hides_constant and along_runs & set(c.tested_on)]
-        for along, members in self.laboratory.families().items() if hidden else ():
+        for along, members in self._families.items() if hidden else ():
             rows = [run_case(self.claims, hidden, stages[case.stage], case) for _, case in members]
             for claim, verdicts in zip(hidden, zip(*rows, strict=True), strict=True):
                 constants = [v.constant for v in verdicts if v.constant is not None]

@@ -109,7 +109,10 @@ class Verdict(Displayable):
     def blocks(self) -> Iterator[Block]:
         yield Heading(f"{self.name}: {self.word} ({self.basis}, premises {self.premises})")
         yield self.reason
-        if self.counterexample:
+        for found in self.growth:
+            constants = ", ".join(short_number(constant, 3) for constant in found.constants)
+            yield f"Along {found.along}: the constant goes {constants} ({found.trend})."
+        if self.counterexample and (self.counterexample.setting or self.counterexample.extras):
             given = {**self.counterexample.setting, **self.counterexample.extras}
             yield ", ".join(f"{name} = {value}" for name, value in given.items())
         if self.point and self.refutes:

@@ -112,33 +112,37 @@ def search(
 
 
 def _nothing_found(claim: Claim, seen: list[Verdict]) -> Verdict:
-    met = [verdict for verdict in seen if verdict.premises is Premises.MET]
-    passed = [v for v in met if v.outcome is not Outcome.UNDECIDED]
-    doubted = [v for v in met if v.outcome is Outcome.UNDECIDED and v.slack is not None]
-    reason = f"No counterexample in {len(seen)} cases, of which {len(met)} met the premises"
-    slack = min((v.slack for v in passed if v.slack is not None), default=None)
+    # A premise such as "C is large enough" is never decided, and is all that some cases lack.
+    always = tuple(id for id in claim.premises if all(id in v.unsettled for v in seen))
+    met = [v for v in seen if not v.unmet and set(v.unsettled) <= set(always)]
+    passed = [v for v in met if v.outcome in (Outcome.HOLDS, Outcome.MEASURED)]
+    doubted = [v for v in met if v not in passed and v.point]
     constant = max((v.constant for v in passed if v.constant is not None), default=None)
     outcome = Outcome.MEASURED if claim.hides_constant else Outcome.HOLDS
+    reason = f"No counterexample in {len(seen)} cases, of which {len(met)} met the premises"
+    reason += f" other than {', '.join(always)}" if always and met else ""
     if claim.probability:
-        outcome, reason = Outcome.UNDECIDED, f"{reason}; too few draws each to show a probability"
-    elif not passed:
-        outcome, reason = Outcome.UNDECIDED, f"{reason} and none gave a result"
+        outcome, reason = Outcome.UNDECIDED, f"{reason}; too few draws each to show a probability."
     elif doubted:
-        outcome, reason = Outcome.UNDECIDED, f"{reason}, but {len(doubted)} were left open"
-    elif constant is not None:
-        reason += f"; they need a constant of {short_number(constant)}"
-    elif len(passed) < len(met):
-        reason += f" and {len(passed)} exercised it"
-    unsettled = tuple(id for id in claim.premises if all(id in v.unsettled for v in seen))
+        outcome = Outcome.UNDECIDED
+        reason += f", but {len(doubted)} were left open. One of them: {doubted[0].reason}"
+    elif not passed:
+        outcome, reason = Outcome.UNDECIDED, f"{reason}, and none exercised it."
+    else:
+        reason += f" and {len(passed)} exercised it" if len(passed) < len(met) else ""
+        reason += (
+            "." if constant is None else f"; they need a constant of {short_number(constant)}."
+        )
+    timed = (verdict.growth for verdict in passed if verdict.growth)
     return Verdict(
         id=claim.id,
         form=claim.form,
         basis=Basis.SEARCH,
         outcome=outcome,
-        premises=Premises.MET if met else Premises.UNDECIDED,
-        reason=f"{reason}."
-        + (f" For example: {doubted[0].reason}" if doubted and not claim.probability else ""),
-        unsettled=() if met else unsettled,
-        slack=slack,
+        premises=Premises.MET if met and not always else Premises.UNDECIDED,
+        reason=reason,
+        unsettled=always,
+        slack=min((v.slack for v in passed if v.slack is not None), default=None),
         constant=constant,
+        growth=max(timed, key=lambda trends: trends[0].trend == "grows", default=()),
     )

@@ -72,7 +72,7 @@ def _verdict(
         )
     else:
         outcome = Outcome.HOLDS if high <= allowed else Outcome.UNDECIDED
-        subject = f"It or {', '.join(claim.jointly)}" if claim.jointly else "It"
+        subject = f"It, or {' or '.join(claim.jointly)}," if claim.jointly else "It"
         reason = (
             f"{subject} is missed in {unsuccessful} of {len(seen)} draws, so with 95% confidence "
             f"the failure rate is below {high:.3g}, against the {limit} allowed."

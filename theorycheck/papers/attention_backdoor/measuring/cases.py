@@ -8,7 +8,7 @@ and last the step size, from the Lipschitz bound on the data that it draws.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from functools import cache
 from typing import Any
 
@@ -20,7 +20,7 @@ from theorycheck.evidence.strategies import magnitudes
 from theorycheck.formula import rigorous
 from theorycheck.theory import Setting, load_setting
 
-from .stages import drawn
+from .stages import NEGLIGIBLE, drawn
 
 _MOST_TOKENS = 700  # larger valid settings go to the limit engine, with ‖μ‖ to match
 
@@ -66,10 +66,10 @@ def valid_counts(shape: Shape) -> dict[str, Any]:
     return {"n": n, "beta": f"1/{n // 2}", "alpha": alpha}
 
 
-def noise_and_signal(shape: Shape, n: int, *, limit: bool = False) -> dict[str, Any]:
+def noise_and_signal(shape: Shape, n: int) -> dict[str, Any]:
     """A dimension, a covariance and ‖μ‖ that meet (A1) and (A2)."""
     T, C, log = shape.T, shape.C, math.log(shape.T * n / shape.delta)
-    trace = int(_above(C * (n * T * log) ** 2 * shape.trace_factor))
+    trace = int(Decimal(repr(_above(C * (n * T * log) ** 2 * shape.trace_factor))))
     spike = max(1, trace // (100 * n * T))
     spectra: dict[str, Any] = {
         "identity": None,
@@ -81,12 +81,9 @@ def noise_and_signal(shape: Shape, n: int, *, limit: bool = False) -> dict[str, 
     sigma = spectra[shape.spectrum]
     total = sum(variance * count for variance, count in sigma or [[1, trace]])
     least = C * max(T**2 * math.sqrt(log), T * math.sqrt(log) * total**0.25, math.sqrt(total / n))
-    mu = (
-        _above(3e15 * C**4 * T**2 * math.sqrt(total), 1)
-        if limit
-        else _above(least * shape.signal_factor)
-    )
-    return ({"sigma": sigma} if sigma else {"d": trace}) | {"mu": mu}
+    return ({"sigma": sigma} if sigma else {"d": trace}) | {
+        "mu": _above(least * shape.signal_factor)
+    }
 
 
 def with_step(values: dict[str, Any], share: float, *, every_draw: bool = False) -> Setting:
@@ -110,12 +107,16 @@ def _sizes(shape: Shape) -> dict[str, Any]:
 
 def valid_values(shape: Shape, *, limit: bool = False) -> dict[str, Any]:
     counts = valid_counts(shape)
-    engine = {"engine": "limit"} if limit else {}
-    return _sizes(shape) | counts | noise_and_signal(shape, counts["n"], limit=limit) | engine
+    values = _sizes(shape) | counts | noise_and_signal(shape, counts["n"])
+    if limit:
+        mu = _above(values["alpha"] * math.sqrt(values["d"]) / NEGLIGIBLE, 2)
+        values |= {"engine": "limit", "mu": mu}
+    return values
 
 
 _MILD, _EXTREME = ("identity", "flat", "uneven"), ("few", "spiked")
 _SMALL = ((3, 2, 1, 1.01), (4, 3, 1, 1.01), (3, 2, 1, 1.3), (4, 2, 1, 1.01), (5, 4, 1, 1.01))
+_LARGEST_C = Shape(293, 292, 1, 17)  # beyond this, ‖μ‖ leaves the engines' range
 Values = st.SearchStrategy[dict[str, Any]]
 
 
@@ -190,21 +191,22 @@ def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
     """The corners that hide errors: those inside all the assumptions first."""
     if "C-at-least-4" in claim.premises:
         return [_case(stage, _valid_large([4, 5], [100, 0, 1, 20]))]
-    tokens, any_sigma = (
-        _MOST_TOKENS if stage == "run" else 150,
-        "unit-variance" not in claim.premises,
-    )
+    tokens = _MOST_TOKENS if stage == "run" else 150
+    any_sigma = "unit-variance" not in claim.premises
     corners = [_valid_small(tokens, loud=True), _valid_small(tokens)]
-    if stage in ("run", "late"):
-        corners += [
-            _valid_large([1.01, 2, 4], [1, 0, 5, 20]),
-            _valid_large([1.01, 2], [100, 50, 200]),
-        ]
+    if stage == "late" and claim.eventually:
+        corners = corners[1:]  # the noise breaks ties, and too late for the flow if it is faint
+    elif stage in ("run", "late"):
+        corners.append(_valid_large([1.01, 2, 4], [1, 0, 5, 20]))
+        corners.append(_valid_large([1.01, 2], [100, 50, 200]))
+        if "A3.a" in claim.premises:
+            corners.append(st.just(valid_values(_LARGEST_C, limit=True)))
     corners += [_valid_small(150, _EXTREME)] * any_sigma
     few = []
     if not any(id.startswith(("A3", "A4")) for id in claim.premises):
         spectra = _MILD + _EXTREME * any_sigma
-        few = [_tiny(claim, spectra, signal) for signal in ("loud", "quiet", "modest")]
+        few = [_tiny(claim, spectra, "loud"), _tiny(claim, spectra, "quiet")]
+        few.append(_tiny(claim, _MILD, "modest"))
     strategies = [_case(stage, settings) for settings in corners + few]
     if stage == "run" and claim.any_state:
         strategies.append(_case(stage, few[0].map(_weak_trigger) if few else corners[0], "late"))

@@ -33,7 +33,7 @@ def advance_constants(parameters: Parameters, delta: float) -> dict[str, float]:
     return {
         "c1": float(-ndtri(risk / tokens**2)) * (1 + spread) / log,
         "c2": float(-ndtri(risk / (8 * tokens))) / math.sqrt(log),
-        "C_prime": 1 / spread,
+        "C_prime": 1 / max(spread, _STRICTLY - 1),  # any closer, and rounding would hide it
     }
 
 

@@ -26,6 +26,8 @@ from .step import Step
 HORIZON = 1e12
 """ητ‖μ‖² at which limits are read."""
 TRAINED = 1e6
+NEGLIGIBLE = 1e-15
+"""α·√Tr(Σ)/‖μ‖ below which the noise is lost in rounding, and the limit engine is exact."""
 _DESCENT_BESIDE_A_FLOW = 200  # steps
 
 
@@ -82,7 +84,7 @@ class Drawn:
         if self.data.engine == "limit":
             description += ", with the noise left out"
             noise = max(1, parameters.alpha) * math.sqrt(parameters.trace) / parameters.mu
-            if noise > 1e-15 or max(parameters.blocks)[0] > 1:
+            if noise > NEGLIGIBLE or max(parameters.blocks)[0] > 1:
                 fidelity = Fidelity.APPROXIMATE
         return Observation(
             description=description,
