@@ -13,7 +13,7 @@ import pytest
 
 from theorycheck.claims import Claim, load_claims
 from theorycheck.errors import InputError
-from theorycheck.model import ModelSource
+from theorycheck.model import ModelSource, is_file
 from theorycheck.theory import Setting, Theory, catalog, check, load_setting, load_settings
 from theorycheck.theory.loading import load_theory
 from theorycheck.theory.setting import SettingSource
@@ -45,7 +45,7 @@ def claim_tests(
     forms = load_claims(loaded).select([claims] if isinstance(claims, str) else claims)
     if not forms:
         raise InputError(f"The theory '{loaded.name}' has no [claims] to test.")
-    if isinstance(model, Path) or (isinstance(model, str) and model.endswith(".py")):
+    if isinstance(model, str | Path) and is_file(model):
         model = folder / Path(model).expanduser()
     several = isinstance(settings, Sequence) and not isinstance(settings, str)
     sources: Sequence[SettingSource] = settings if several else [settings]  # type: ignore[assignment, list-item]

@@ -13,7 +13,7 @@ from theorycheck.errors import InputError
 
 COMMANDS = (
     "check", "solve", "prove", "scaling", "certify", "simulate", "verify", "falsify", "replay",
-    "mutate", "sweep", "reproduce", "report", "diff", "show", "init",
+    "audit", "mutate", "sweep", "reproduce", "report", "diff", "show", "init",
 )  # fmt: skip
 
 

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theorycheck.cli.options import JsonOption, SetOption, TheoryOption, assignments
+from theorycheck.cli.output import emit
+
+
+def audit(
+    file: Annotated[Path, typer.Argument(metavar="FILE.npz", help="A recorded trajectory.")],
+    setting: Annotated[
+        str | None, typer.Argument(help="A file or a shipped name. Default: the one in FILE.npz.")
+    ] = None,
+    overrides: SetOption = None,
+    theory: TheoryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Does a run of your own training code obey the claims? Exits with 1 only on a surprise.
+
+    Example: theorycheck audit run.npz fig4a --set eta=0.01
+    """
+    from theorycheck.external import auditing
+
+    result = auditing.audit(file, setting, theory=theory, overrides=assignments(overrides))
+    emit(result, as_json=as_json)
+    raise typer.Exit(1 if result.surprises else 0)
