@@ -1,1 +1,63 @@
-"""Run a learning-theory paper."""
+"""Run a learning-theory paper: check its assumptions, simulate its model, test its claims.
+
+The names here, with `theorycheck.testing`, are the public API. Each is imported on first use. None
+is also a submodule's name, since importing that would replace it: hence `run_sweep`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from theorycheck import testing as testing
+    from theorycheck.api import (
+        audit,
+        certify,
+        check,
+        check_all,
+        falsify,
+        init,
+        load_setting,
+        load_theory,
+        mutate,
+        prove,
+        redundant,
+        replay,
+        reproduce,
+        run_sweep,
+        scaling,
+        simulate,
+        solve,
+        verify,
+    )  # fmt: skip
+    from theorycheck.errors import InputError
+    from theorycheck.report.record import Report
+    from theorycheck.run import Run
+    from theorycheck.theory import Setting, Theory
+    from theorycheck.verdict import Outcome
+
+__all__ = [
+    "InputError", "Outcome", "Report", "Run", "Setting", "Theory", "audit", "certify", "check",
+    "check_all", "falsify", "init", "load_setting", "load_theory", "mutate", "prove",
+    "redundant", "replay", "reproduce", "run_sweep", "scaling", "simulate", "solve", "verify",
+]  # fmt: skip
+
+_TYPES = {
+    "InputError": "errors",
+    "Outcome": "verdict",
+    "Report": "report.record",
+    "Run": "run",
+    "Setting": "theory",
+    "Theory": "theory",
+}
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these
+
+    def __getattr__(name):
+        if name == "testing":  # not in `__all__`, since it needs pytest
+            return import_module("theorycheck.testing")
+        if name not in __all__:
+            raise AttributeError(f"module 'theorycheck' has no attribute '{name}'")
+        return getattr(import_module(f"theorycheck.{_TYPES.get(name, 'api')}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

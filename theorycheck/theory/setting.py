@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from theorycheck.display import Block, Displayable, Heading, Math, Table
 from theorycheck.errors import InputError, LimitError, located, suggestion
 from theorycheck.formula import limits, rigorous
 from theorycheck.formula.printing import short_number, to_text
@@ -26,7 +27,7 @@ from theorycheck.verdict import Outcome
 
 
 @dataclass(frozen=True)
-class Setting:
+class Setting(Displayable):
     name: str
     theory: Theory = field(repr=False)
     stated: Mapping[str, Expr] = field(default_factory=dict)
@@ -169,6 +170,21 @@ class Setting:
             with located(name):
                 plain[name] = _plain(value)
         return plain
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading(f"{self.name}, a setting of {self.theory.name}")
+        spellings = self.theory.spellings
+        rows = [
+            (
+                Math(name, spellings[name]) if name in spellings else name,
+                str(value),
+                "inferred" * (name in self.inferred),
+            )
+            for name, value in self.to_json().items()
+        ]
+        yield Table(("name", "value", ""), rows)
+        if self.open:
+            yield f"Left open: {', '.join(self.open)}."
 
     def to_json(self) -> dict[str, Any]:
         """The stated keys, exactly. `load_setting(mapping)` reads them back."""

@@ -1,11 +1,12 @@
 """A theory: symbols, what they must satisfy to make sense, and the assumptions made of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from theorycheck.display import Block, Displayable, Heading, Math, Table
 from theorycheck.errors import InputError
 from theorycheck.formula import limits
 from theorycheck.formula.monotone import Span
@@ -71,7 +72,7 @@ class Clause:
 
 
 @dataclass(frozen=True)
-class Theory:
+class Theory(Displayable):
     name: str
     symbols: Mapping[str, Symbol]
     definitions: Mapping[str, Expr] = field(repr=False)
@@ -177,3 +178,21 @@ class Theory:
 
     def latex(self, formula: Formula) -> str:
         return to_latex(formula, self.spellings)
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading(": ".join(filter(None, (self.name, self.title))))
+        yield from filter(None, [self.citation])
+        symbols = [(Math(s.name, s.latex), s.type, s.about) for s in self.symbols.values()]
+        yield Table(("symbol", "type", "about"), symbols)
+        clauses = [(c.id, Math(c.text, self.latex(c.condition))) for c in self.assumptions]
+        yield Table(("assumption", "formula"), clauses)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "schema": 1,
+            "name": self.name,
+            "title": self.title,
+            "citation": self.citation,
+            "symbols": {name: symbol.type for name, symbol in self.symbols.items()},
+            "assumptions": {clause.id: clause.text for clause in self.assumptions},
+        }
