@@ -1,32 +1,121 @@
 """The record of a verification: plain JSON, from which every view is drawn."""
 
+import html
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from theorycheck.display import Block, Displayable, Heading
+from theorycheck.errors import InputError, located
 from theorycheck.files import write_files
+from theorycheck.report import counterexamples
+from theorycheck.report.document import Document, figures, plain
+from theorycheck.report.reading import Reading
+from theorycheck.report.sections import answers
+from theorycheck.report.shape import SCHEMA, validate
+from theorycheck.theory.documents import one_of
 
-SCHEMA = 1
+__all__ = ["FORMATS", "SCHEMA", "Report"]
+
+FORMATS = ("summary", "html", "markdown", "findings", "json")
+_FILES = {"report.json": "json", "report.md": "markdown", "report.html": "html"}
+_LARGEST = 200_000_000
 
 
 @dataclass(frozen=True)
 class Report(Displayable):
+    """docs/reports.md lists the keys of `record`."""
+
     record: Mapping[str, Any] = field(repr=False)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Report":
+        """Read a saved record, or the report.json in a folder."""
+        with located(str(path)):
+            try:
+                file = Path(path) / "report.json" if Path(path).is_dir() else Path(path)
+                with file.open("rb") as stream:
+                    content = stream.read(_LARGEST + 1)
+                if len(content) > _LARGEST:
+                    raise InputError(f"The file is larger than the limit of {_LARGEST:,} bytes.")
+                record = json.loads(content)
+                json.dumps(record, allow_nan=False, ensure_ascii=False).encode()
+            except OSError as error:
+                raise InputError(f"Cannot read the record: {error.strerror}.") from None
+            except InputError:
+                raise
+            except (ValueError, RecursionError):
+                raise InputError(
+                    "This is not valid JSON, or it is cut short. Give the report.json that "
+                    "`verify` wrote."
+                ) from None
+            validate(record)
+        return cls(record)
 
     @property
     def surprises(self) -> tuple[str, ...]:
         return tuple(self.record["surprises"])
 
+    @cached_property
+    def _reading(self) -> Reading:
+        return Reading(self.to_json())
+
+    @cached_property
+    def _document(self) -> Document:
+        from theorycheck.report.pages import full_report
+
+        return full_report(self._reading)
+
     def blocks(self) -> Iterator[Block]:
-        for run in self.record["runs"]:
-            yield Heading(f"{run['setting']}: the assumptions {run['assumptions']['outcome']}")
-        yield from self.surprises
+        for place, card in enumerate(answers.cards(self._reading)):
+            yield from ("",) * bool(place)
+            yield Heading(card.title)
+            yield from answers.lines(card)
+        yield from (plain(surprise.text) for surprise in answers.surprises(self._reading))
 
     def to_json(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(self.record, allow_nan=False)))
 
+    def view(self, format: str) -> str:
+        """The text of one view, from `FORMATS`."""
+        if one_of(format, FORMATS) == "summary":
+            return f"{self}\n"
+        if format == "json":
+            return json.dumps(self.record, allow_nan=False, ensure_ascii=False) + "\n"
+        from theorycheck.report import as_html, as_markdown, pages
+
+        if format == "findings":
+            return as_markdown.to_markdown(pages.findings_page(self._reading))
+        return (as_html.to_html if format == "html" else as_markdown.to_markdown)(self._document)
+
     def write(self, folder: str | Path) -> None:
-        write_files({Path(folder) / "report.json": json.dumps(self.to_json(), ensure_ascii=False)})
+        """Write report.json, report.md and report.html, replacing none until all are drafted."""
+        self._write(Path(folder), _FILES)
+
+    def save(self, path: str | Path, *, format: str) -> None:
+        """Write one view, and beside it the plots and counterexamples that it points to."""
+        self._write(Path(path).parent, {Path(path).name: format})
+
+    def _write(self, folder: Path, formats: Mapping[str, str]) -> None:
+        from theorycheck.report.as_markdown import figure_path
+
+        contents = {name: self.view(format) for name, format in formats.items()}
+        if "markdown" in formats.values():
+            contents |= {figure_path(f): f.svg + "\n" for f in figures(self._document.body)}
+        if {"markdown", "html", "findings"} & set(formats.values()):
+            contents |= counterexamples.files(self._reading)
+        if blocked := next((name for name in contents if (folder / name).is_dir()), None):
+            raise InputError(f"Cannot write {folder / blocked}: it is a folder.")
+        write_files({folder / name: content for name, content in contents.items()})
+
+    def _repr_html_(self) -> str:
+        """The whole page, in a frame that keeps its styles out of the notebook's."""
+        # Such a frame would otherwise resolve `#claim` against the notebook's address.
+        page = self.view("html").replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            f'<iframe title="Verification report" sandbox="allow-scripts" '
+            f'srcdoc="{html.escape(page)}" style="width:100%;height:44rem;border:0"></iframe>'
+        )

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from theorycheck.claims import Claim, Claims
+from theorycheck.claims.claim import Measurement
 from theorycheck.evidence import cases
 from theorycheck.evidence.falsifying import best_refutation
 from theorycheck.evidence.results import Counterexample, Verdict
 from theorycheck.formula.printing import to_latex, to_text
-from theorycheck.formula.tree import Formula
+from theorycheck.formula.tree import Formula, Name
+from theorycheck.theory import Symbol
+from theorycheck.theory.values import read_value
 from theorycheck.verdict import Outcome, Premises
 
 
@@ -37,7 +40,19 @@ def describe_form(claims: Claims, claim: Claim) -> dict[str, Any]:
     def scope(name: str) -> dict[str, str]:
         return {"scope": name, "scope_about": claims.scopes[name].about if name else ""}
 
-    measured = (name for name in claim.mentions if name in claims.measurements)
+    def rate(name: str, source: str) -> dict[str, str]:
+        order = written(read_value(source, claims.theory.spellings))
+        spelled = to_latex(Name(name), claims.spellings)
+        latex = rf"{spelled} = \Theta\left({order['latex']}\right)"
+        return {"text": f"{name} = Θ({order['text']})", "latex": latex}
+
+    def described(kinds: Mapping[str, Measurement] | Mapping[str, Symbol]) -> list[dict[str, str]]:
+        return [
+            {"name": name, "name_latex": claims.spellings[name], "about": kinds[name].about}
+            for name in claim.mentions
+            if name in kinds
+        ]
+
     return {
         "about": claim.about,
         "formulas": [written(part.condition) | scope(part.scope) for part in claim.parts],
@@ -47,18 +62,12 @@ def describe_form(claims: Claims, claim: Claim) -> dict[str, Any]:
             for name in claim.mentions
             if name in claim.definitions
         ],
-        "measurements": [
-            {
-                "name": name,
-                "name_latex": claims.spellings[name],
-                "about": claims.measurements[name].about,
-            }
-            for name in measured
-        ],
+        "measurements": described(claims.measurements),
+        "symbols": described(claims.theory.symbols),
         "probability": written(claim.probability) if claim.probability else None,
         "eventually": claim.eventually,
         "grow": claim.grow,
-        "rates": dict(claim.rates),
+        "rates": [rate(name, source) for name, source in claim.rates.items()],
         "assumes": list(claim.assumes),
         "inherited": list(claim.inherited),
     }

@@ -1,0 +1,43 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theorycheck.cli.output import emit
+from theorycheck.errors import InputError
+
+
+def report(
+    record: Annotated[
+        Path, typer.Argument(help="A report.json that `verify` wrote, or its folder.")
+    ],
+    format: Annotated[
+        str | None, typer.Option(metavar="VIEW", help="summary, html, markdown, findings or json.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH", help="With --format, a file. Without, a folder for all views."
+        ),
+    ] = None,
+) -> None:
+    """Draw a saved verification again, without recomputing it. By default, print its summary.
+
+    Example: theorycheck report reports/latest/report.json --format findings --out findings.md
+    """
+    from theorycheck.report.record import Report
+
+    loaded = Report.load(record)
+    if out is None and format in (None, "summary"):
+        emit(loaded, as_json=False)
+    elif out is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(loaded.view(str(format)).encode())  # UTF-8, whatever the locale
+    elif format is None:
+        loaded.write(out)
+        emit(loaded, as_json=False, hint=f"The report is {out / 'report.html'}.")
+    elif format != "json" and out.resolve() in (record.resolve(), record.resolve() / "report.json"):
+        raise InputError(f"--out {out} would overwrite the record. Choose another file.")
+    else:
+        loaded.save(out, format=format)

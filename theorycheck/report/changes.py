@@ -1,0 +1,79 @@
+"""What a repair changes in a claim: formulas, definitions or hypotheses."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from theorycheck.display import Math
+from theorycheck.report import wording
+from theorycheck.report.document import Change
+from theorycheck.report.reading import Json
+
+_NOTHING = Math("(nothing)", r"\text{(nothing)}")
+
+
+def changes(statement: Json, repair: str | None = None) -> Iterator[Change]:
+    """All that differs between its two forms, less what a repair other than this one changes."""
+    printed, repaired = statement["printed"], statement["repaired"]
+    if not repaired:
+        return
+    for key in ("formulas", "rates"):
+        yield from _rewritten(printed[key], repaired[key])
+    for name in _redefined(statement, repair):
+        yield Change(*(_written_out(_definitions(form), name) for form in (printed, repaired)))
+
+
+def leading_to_changes(statement: Json, repair: str | None = None) -> list[Math]:
+    """The definitions through which a changed one reaches the claim's formulas."""
+    definitions, changed = _definitions(statement["printed"]), _redefined(statement, repair)
+    affected = list(changed)
+    for name in affected:
+        users = (user for user, d in definitions.items() if name in re.findall(r"\w+", d["text"]))
+        affected += [user for user in users if user not in affected]
+    between = set(affected) - set(changed)
+    return [wording.definition(entry) for name, entry in definitions.items() if name in between]
+
+
+def added_premises(statement: Json, repair: str | None = None) -> list[str]:
+    printed, repaired = statement["printed"], statement["repaired"]
+    known = {*printed["assumes"], *printed["inherited"]}
+    added = [id for id in repaired["assumes"] if id not in known] if repaired else []
+    return [id for id in added if _due_to(statement, id, repair)]
+
+
+def added_conditions(statement: Json) -> list[Math]:
+    printed, repaired = statement["printed"], statement["repaired"]
+    added = (
+        [entry for entry in repaired["when"] if entry not in printed["when"]] if repaired else []
+    )
+    return list(map(wording.formula, added))
+
+
+def _definitions(form: Json | None) -> dict[str, Json]:
+    return {entry["name"]: entry for entry in form["definitions"]} if form else {}
+
+
+def _redefined(statement: Json, repair: str | None) -> list[str]:
+    old, new = _definitions(statement["printed"]), _definitions(statement["repaired"])
+    differing = (name for name in old if name in new and old[name]["text"] != new[name]["text"])
+    return [name for name in differing if _due_to(statement, name, repair)]
+
+
+def _due_to(statement: Json, name: str, repair: str | None) -> bool:
+    return repair is None or statement["repaired_by"].get(name, repair) == repair
+
+
+def _rewritten(old: list[Json], new: list[Json]) -> Iterator[Change]:
+    before, after = (list(dict.fromkeys(map(wording.formula, side))) for side in (old, new))
+    for kind, i, j, k, m in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        for step in range(max(j - i, m - k) if kind != "equal" else 0):
+            yield Change(
+                before[i + step] if i + step < j else _NOTHING,
+                after[k + step] if k + step < m else _NOTHING,
+            )
+
+
+def _written_out(definitions: dict[str, Json], name: str) -> Math:
+    """A definition that is only another's name would hide what changed, so show that one."""
+    source = definitions.get(definitions[name]["text"], definitions[name])
+    return wording.definition({**definitions[name], **{k: source[k] for k in ("text", "latex")}})

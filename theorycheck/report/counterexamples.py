@@ -1,0 +1,39 @@
+"""How a reader sees a refutation again: by a recorded id, or from a file beside the report."""
+
+import shlex
+from collections.abc import Iterator
+
+from theorycheck.report.reading import Json, Reading, forms
+from theorycheck.theory.catalog import DEFAULT_THEORY
+from theorycheck.verdict import Form
+
+
+def command(reference: str, verb: str, target: str | None, *options: str) -> str:
+    """A command line about the theory at `reference`, safe to paste into a shell."""
+    options += ("--theory", reference) * (reference != DEFAULT_THEORY)
+    if target:
+        options = (*options, "--", target) if target.startswith("-") else (target, *options)
+    return shlex.join(("theorycheck", verb, *options))
+
+
+def file_of(reading: Reading, statement: Json, form: str) -> str | None:
+    """Where its counterexample is written, unless `replay` finds one by the claim's id."""
+    from theorycheck.evidence.cases import file_name
+
+    by_id = form == "printed" and statement["id"] in reading.record["recorded"]
+    if by_id or not (statement[form]["refutation"] or {}).get("counterexample"):
+        return None
+    return f"counterexamples/{file_name(statement['id'], Form(form))}"
+
+
+def files(reading: Reading) -> Iterator[tuple[str, str]]:
+    from theorycheck.evidence.cases import to_text
+    from theorycheck.evidence.results import Counterexample
+
+    for statement in reading.statements.values():
+        for name, form in forms(statement):
+            if path := file_of(reading, statement, name):
+                given = form["refutation"]["counterexample"]
+                case = given["stage"], given["setting"], given["extras"]
+                example = Counterexample(given["theory"], statement["id"], Form(name), *case)
+                yield path, to_text(example)

@@ -1,0 +1,1 @@
+"""Pictures as SVG that takes its colours from the page, and stands alone in a file."""

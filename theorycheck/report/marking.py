@@ -1,0 +1,54 @@
+"""Where two formulas differ, marked in MathML and in text."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from xml.etree import ElementTree
+
+from theorycheck.display import mathml
+
+
+def _differing(old: Sequence[str], new: Sequence[str]) -> tuple[set[int], set[int]]:
+    """The positions on each side that the other lacks."""
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    return (
+        set(range(len(old))) - {block.a + k for block in blocks for k in range(block.size)},
+        set(range(len(new))) - {block.b + k for block in blocks for k in range(block.size)},
+    )
+
+
+def _symbols(element: ElementTree.Element) -> list[ElementTree.Element]:
+    return [leaf for leaf in element.iter() if leaf.text and not len(leaf)]
+
+
+def _mark(element: ElementTree.Element, changed: set[ElementTree.Element]) -> None:
+    """Mark the largest parts that are changed throughout."""
+    symbols = _symbols(element)
+    if symbols and changed.issuperset(symbols):
+        element.set("class", "changed")
+    else:
+        for part in element:
+            _mark(part, changed)
+
+
+def marked_mathml(old: str, new: str) -> tuple[str, str]:
+    """Two LaTeX formulas as MathML, with the class `changed` on the symbols that differ."""
+    roots = [ElementTree.fromstring(mathml(rf"\displaystyle {latex}")) for latex in (old, new)]
+    leaves = list(map(_symbols, roots))
+    spelled = ([leaf.text or "" for leaf in side] for side in leaves)
+    for root, side, places in zip(roots, leaves, _differing(*spelled), strict=True):
+        _mark(root, {side[place] for place in places})
+    before, after = (ElementTree.tostring(root, encoding="unicode") for root in roots)
+    return before, after
+
+
+def underlines(old: str, new: str) -> tuple[str, str]:
+    """For each text, a line with carets under the names and signs that differ."""
+
+    def carets(words: list[str], places: set[int]) -> str:
+        marks = ("^" if k in places and word != " " else " " for k, word in enumerate(words))
+        return "".join(mark * len(word) for mark, word in zip(marks, words, strict=True)).rstrip()
+
+    before, after = (re.findall(r"[\w.]+|.", text) for text in (old, new))
+    gone, added = _differing(before, after)
+    return carets(before, gone), carets(after, added)
