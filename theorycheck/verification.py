@@ -1,7 +1,7 @@
 """`verify`: every question about some settings, answered once and kept as a record."""
 
 import platform
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,7 +29,7 @@ from theorycheck.report.record import SCHEMA, Report
 from theorycheck.report.statements import statements
 from theorycheck.theory import Setting, Theory, catalog, check, load_setting, load_theory
 from theorycheck.theory.setting import SettingSource
-from theorycheck.verdict import Basis, Form, Outcome
+from theorycheck.verdict import Basis, Form, Outcome, Premises
 
 _LIBRARIES = ("theorycheck", "numpy", "scipy", "sympy", "python-flint", "z3-solver", "hypothesis")
 _SEARCH_SEED = 0
@@ -41,6 +41,8 @@ class _General:
 
     verdicts: list[Verdict]
     replayed: list[Verdict]
+    searched: list[Verdict]
+    """Short searches, which stand in for a claim that a setting leaves untested."""
     growth: list[tuple[str, Form, Growth]]
 
 
@@ -124,15 +126,15 @@ def _general(examiner: Examiner) -> _General:
     found = [v for claim in claims for v in (examiner.prove(claim), examiner.once(claim)) if v]
     found += [verdict for verdict in replayed if verdict.refutes and verdict.basis is Basis.SEARCH]
     settled = {verdict.name for verdict in found if verdict.word in ("proved", "refuted")}
-    for claim in claims:
+    searched = [
+        examiner.search(claim, budget=BUDGETS["quick"], seed=_SEARCH_SEED)
+        for claim in claims
         # A repair or a guard may ask for something that no setting in the report gives.
-        particular = claim.form is Form.REPAIRED or claim.when
-        if particular and claim.name not in settled and not claim.probability:
-            found += filter(
-                None, [examiner.search(claim, budget=BUDGETS["quick"], seed=_SEARCH_SEED)]
-            )
+        if (claim.form is Form.REPAIRED or claim.when)
+        and not (claim.name in settled or claim.probability)
+    ]
     growth = [(claim.id, claim.form, trend) for claim, trend in examiner.growth(claims)]
-    return _General(found, replayed, growth)
+    return _General(found, replayed, [verdict for verdict in searched if verdict], growth)
 
 
 def _observe(
@@ -177,10 +179,14 @@ def _feasibility(claims: Claims, setting: Setting, outcome: Outcome) -> dict[str
     }
 
 
-def _combined(claims: Claims, found: Iterable[Verdict], general: _General) -> list[Verdict]:
+def _combined(claims: Claims, found: Sequence[Verdict], general: _General) -> list[Verdict]:
     """All verdicts for one run, in the claims' order, with at least one for each form."""
     by_form: dict[Claim, list[Verdict]] = {claim: [] for claim in claims}
-    for verdict in strongest([*found, *general.verdicts]):
+    tested = {
+        v.name for v in found if v.premises is Premises.MET and v.outcome is not Outcome.UNDECIDED
+    }
+    searched = [v for v in general.searched if v.refutes or v.name not in tested]
+    for verdict in strongest([*found, *general.verdicts, *searched]):
         by_form[claims.forms[verdict.id, verdict.form]].append(verdict)
 
     def completed(verdict: Verdict, local: Verdict | None) -> Verdict:

@@ -124,6 +124,7 @@ class Scaling(Displayable):
 
 def scaling(setting: Setting, *, grow: str) -> Scaling:
     """Whether the stated rates, with some rates for the open symbols, meet the assumptions."""
+    grow = setting.theory.key(grow)
     setting = growing(setting, grow)
     question = replace(Question.of(setting), grow=grow)
     found = _attempt(setting, question)

@@ -147,7 +147,7 @@ def solve(
 
 def _objectives(setting: Setting, minimize: Sequence[str]) -> list[str]:
     words = minimize.split(",") if isinstance(minimize, str) else minimize
-    order = list(dict.fromkeys(word.strip() for word in words))
+    order = list(dict.fromkeys(setting.theory.key(word.strip()) for word in words))
     for name in order:
         if name in setting.stated:
             raise InputError(f"Cannot minimize {name}: it has a value. Open it with --set {name}=")

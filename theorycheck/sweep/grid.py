@@ -36,7 +36,8 @@ def read_grid(grid: Grid, setting: Setting) -> tuple[Axis, ...]:
     if not grid:
         raise InputError("A sweep needs a grid, as in --grid alpha=1,2,4.")
     axes = []
-    for name, given in grid.items():
+    for typed, given in grid.items():
+        name = setting.theory.key(typed)
         with located(f"grid {name}"):
             values = _values(given, whole=_is_whole(name, setting))
         labelled: dict[tuple[Label, Fraction | None], str] = {}

@@ -55,6 +55,10 @@ class States(Step):
     error_lt = property(lambda self: self._coefficient_error[1])
 
     @cached_property
+    def lam_size(self) -> Any:
+        return (np.abs(self.lam_now) + np.abs(self.lt_now)).sum(axis=1, keepdims=True)
+
+    @cached_property
     def rho_size(self) -> Any:
         return self.total(np.abs(self.rho_now) * self.head.noisy_at)
 
