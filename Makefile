@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test test-long lint
+.PHONY: report example test test-long lint
 
 report: .venv/run-ready
 	$(BIN)/theorycheck verify --out reports/latest
+
+example: .venv/run-ready
+	$(BIN)/theorycheck verify --out reports/example
+	$(BIN)/theorycheck report reports/example/report.json --format findings --out docs/findings.md
 
 test: .venv/dev-ready
 	$(BIN)/pytest -q -n 2

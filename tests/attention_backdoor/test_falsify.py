@@ -8,6 +8,7 @@ from theorycheck.evidence.cases import try_case
 from theorycheck.evidence.derivation import derive
 from theorycheck.evidence.observation import Case
 from theorycheck.evidence.search import BUDGETS, generated_cases
+from theorycheck.formula.parse import parse_expression
 from theorycheck.papers.attention_backdoor.measuring.cases import families
 from theorycheck.papers.attention_backdoor.measuring.stages import drawn
 from theorycheck.papers.attention_backdoor.training import softmax, train
@@ -87,3 +88,10 @@ def test_the_commands_exit_with_0_on_a_known_erratum(cli, tmp_path):
     assert cli("replay", tmp_path / "eq8.json").status == 0
     assert "refuted" in cli("replay", "side.915").out
     assert cli("replay", "eq10").status == cli("falsify", "eq88").status == 2
+
+
+def test_an_identity_that_needs_a_premise_is_not_refuted_without_it(examiner):
+    claim = examiner.claims.best("A.5.expand")
+    unit = claim.definitions | {"k": parse_expression("1/mu^2", examiner.claims.spellings)}
+    assert examiner.prove(replace(claim, definitions=unit)).refutes
+    assert not examiner.prove(replace(claim, definitions=unit, assumes=("unit-head",))).refutes

@@ -1,6 +1,7 @@
 import pytest
 
 from theorycheck.evidence.at_setting import at_setting
+from theorycheck.evidence.observation import Fidelity
 from theorycheck.evidence.statistics import draws_needed
 from theorycheck.theory import load_setting
 
@@ -29,3 +30,18 @@ def test_a_probability_needs_enough_draws(examine, draws, every, outcome, words)
 
 def test_the_rule_of_three():
     assert draws_needed(0.001) == pytest.approx(3000, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("formula", "fidelity", "outcome"),
+    [("x <= 0", Fidelity.APPROXIMATE, "undecided"), ("x <~ 1/1000", Fidelity.EXACT, "measured")],
+)
+def test_draws_overstate_nothing(examine, formula, fidelity, outcome):
+    claim = f'[claims.it]\nformula = "{formula}"\nprobability = "delta"'
+    options = {"draws": lambda setting: 60, "observation": {"fidelity": fidelity}}
+    examiner = examine(claim, lambda case: {"x": [0.3]}, **options)
+    setting = load_setting({"a": 1}, theory=examiner.claims.theory)
+    assert (
+        at_setting(examiner.claims, [*examiner.claims], setting, examiner.laboratory)[1].outcome
+        == outcome
+    )

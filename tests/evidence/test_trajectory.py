@@ -106,3 +106,12 @@ def test_a_missing_measurement_is_named(judge):
 )
 def test_trends(constants, trend):
     assert growth("T", [1, 2, 4, 8], constants).trend == trend
+
+
+def test_a_failure_where_the_guard_ties_is_not_a_pass(judge):
+    assert judge('formula = "x <= 0"\nwhen = "y >= 0.5"', x=[1.0], y=[0.5]).outcome == "undecided"
+
+
+def test_a_running_sum_keeps_the_rounding_error_of_its_terms(judge):
+    claim = 'formula = "running_sum(x - y) <= 0"'
+    assert judge(claim, x=[0.1 + 0.2] * 5, y=[0.3] * 5).outcome == "holds"

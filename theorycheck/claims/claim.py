@@ -171,6 +171,20 @@ class Claims:
         """The form that is believed true."""
         return self.repaired(id) or self.printed(id)
 
+    def conditions_of(self, premise: str) -> tuple[Comparison, ...]:
+        """What a clause, a named premise or an assumed claim says, in the printed definitions."""
+        if premise in self.premises:
+            return self.premises[premise].conditions
+        if (premise, Form.PRINTED) in self.forms:
+            return tuple(part.condition for part in self.printed(premise).parts)
+        conditions = (clause.condition for clause in self.theory.clauses_named(premise))
+        return tuple(c for c in conditions if isinstance(c, Comparison))
+
+    @cached_property
+    def as_printed(self) -> Claim:
+        """An empty claim, through which to write out the printed definitions."""
+        return Claim(id="", definitions=self.definitions)
+
     def mended(self, claim: Claim) -> Claim | None:
         """A printed claim with only those of its repairs that it inherits, if it inherits any.
 

@@ -144,7 +144,7 @@ class Tally:
 
     def _confirm(self, plain: Evaluator, part: Compiled, suspects: Any) -> Any:
         _, guards, finals = _compiled(self.claim)
-        rounded = BallEvaluator(plain)
+        rounded = plain.rounded
         true, false = truth(part, rounded, part.scope, self.reading)
         unsure = suspects & ~true & ~false
         if part.written.strict and unsure.any():
@@ -155,9 +155,12 @@ class Tally:
             )
             if (unsure & ~np.isfinite(sum(side.radius for side in sides))).any():
                 self.doubt = f"rounding hides whether {to_text(part.written)}"
-        false = false & suspects
+        false = maybe = false & suspects
         for guard in guards:
-            false = false & truth(guard, rounded, part.scope, self.reading)[0]
+            met, unmet = truth(guard, rounded, part.scope, self.reading)
+            false, maybe = false & met, maybe & ~unmet
+        if (maybe & ~false).any():
+            self.doubt = f"{to_text(part.written)} fails where rounding hides whether it applies"
         final = false
         for condition in finals:
             final = final & truth(condition, rounded, part.scope, self.reading)[0]

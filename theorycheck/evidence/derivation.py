@@ -92,34 +92,25 @@ class _Work:
         moving = sorted(claims.measurements, key=lambda name: not claims.measurements[name].fixed)
         order = [*claims.scopes, *claims.theory.symbols, *moving]
         self.ranks: dict[str, float] = {name: rank for rank, name in enumerate(order)}
-        base = Claim(id="", definitions=claims.definitions)
+        base = claims.as_printed
         sources = [(source, part) for source in lemmas for part in source.parts]
         sources += [(base, part) for group in claim.proof or () for part in claims.facts[group]]
-        if not any(_has_aggregate(claim.expand(part.condition)) for part in claim.parts):
+        goals = (*claim.steps, *(part.condition for part in claim.parts))
+        if not any(_has_aggregate(claim.expand(goal)) for goal in goals):
             # A guard holds where the claim is asserted, and not at the other points of a sum.
             sources += [(claim, Part("", condition)) for condition in claim.when]
-        sources += self._assumed(claim, base)
+        sources += [
+            (base, Part("", condition))
+            for id in claim.premises
+            for condition in claims.conditions_of(id)
+            # Of what it inherits, only bounds on a single symbol: the rest came through lemmas.
+            if id in claim.assumes or len(names(base.expand(condition))) == 1
+        ]
         self.known = [
             Part(part.scope, self.tagged(part.condition, source))
             for source, part in sources
             if not part.condition.hides_constant
         ]
-
-    def _assumed(self, claim: Claim, base: Claim) -> Iterator[tuple[Claim, Part]]:
-        """Its own premises, and those inherited ones that only bound a single symbol."""
-        theory = self.claims.theory
-        for id in claim.premises:
-            if id in self.claims.ids:
-                source = self.claims.printed(id)
-                conditions = [part.condition for part in source.parts]
-            elif id in self.claims.premises:
-                source, conditions = base, list(self.claims.premises[id].conditions)
-            else:
-                clauses = (clause.condition for clause in theory.clauses_named(id))
-                source, conditions = base, [c for c in clauses if isinstance(c, Comparison)]
-            for condition in conditions:
-                if id in claim.assumes or len(names(source.expand(condition))) == 1:
-                    yield source, Part("", condition)
 
     def tagged(self, formula: F, source: Claim) -> F:
         """Rename definitions by their meaning, since two forms may give one name two meanings."""

@@ -13,7 +13,7 @@ from theorycheck.claims import Claim, Claims
 from theorycheck.evidence.numeric import Evaluator, compile_formula
 from theorycheck.evidence.observation import Symbolic
 from theorycheck.formula.printing import short_number, to_text
-from theorycheck.formula.tree import difference
+from theorycheck.formula.tree import difference, names
 from theorycheck.verdict import Outcome
 
 _FUNCTIONS = {
@@ -51,6 +51,8 @@ def prove_identity(claims: Claims, claim: Claim, models: Iterable[Symbolic]) -> 
                 if _vanishes(residual):
                     continue
                 if (value := _at_a_point(residual)) is not None:
+                    if restricting := _restricting(claims, claim, derived):
+                        return Outcome.UNDECIDED, f"It is no identity without {restricting}."
                     return Outcome.FAILS, (
                         f"Expanded by sympy at {derived.sizes}, the sides of "
                         f"{to_text(part.condition)} are different functions: at one rational point "
@@ -61,6 +63,16 @@ def prove_identity(claims: Claims, claim: Claim, models: Iterable[Symbolic]) -> 
     return Outcome.HOLDS, (
         f"Derived by sympy from the model's definition, for all values but only at the sizes "
         f"expanded: {' and '.join(sizes)}."
+    )
+
+
+def _restricting(claims: Claims, claim: Claim, derived: Symbolic) -> str:
+    """The premises that the expansion, which leaves its symbols free, may not meet."""
+    free = {*derived.symbols, *claims.measurements}
+    return ", ".join(
+        id
+        for id in claim.premises
+        if any(free.intersection(names(claim.expand(c))) for c in claims.conditions_of(id))
     )
 
 

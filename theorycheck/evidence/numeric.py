@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -94,6 +94,11 @@ class Evaluator:
     def forget(self) -> None:
         """Drop intermediate arrays, to keep memory small and the cache warm."""
         self._known.clear()
+        vars(self).pop("rounded", None)
+
+    @cached_property
+    def rounded(self) -> "BallEvaluator":
+        return BallEvaluator(self)
 
     def __call__(self, node: Node, scope: str = "", reading: str = "") -> Any:
         key = node, scope, "" if self.varying.isdisjoint(node.names) else reading
@@ -171,15 +176,20 @@ class Evaluator:
         """A running sum or minimum, continued from the last block. Call it for every block."""
         if (key := (node, scope, reading)) not in self._running:
             weight = self.measured(scope, "weight")
-            terms, before = self(node.parts[0], scope, reading), self._carried.get(key)
+            terms, before = self.rounded(node.parts[0], scope, reading), self._carried.get(key)
+            value, radius = terms.value + 0 * weight, terms.radius + 0 * weight
             if node.detail == "running_sum":
-                terms = terms * weight
-                ball = Ball(terms.cumsum(axis=0), MEASURED * np.abs(terms).cumsum(axis=0))
+                radius = (radius + MEASURED * np.abs(value)) * weight
+                ball = Ball((value * weight).cumsum(axis=0), radius.cumsum(axis=0))
                 self._running[key] = ball + before if before else ball
             else:
-                least = np.minimum.accumulate(terms + 0 * weight, axis=0)
-                least = np.minimum(least, before.value) if before else least
-                self._running[key] = Ball(least, MEASURED * np.abs(least))
+                least, widest = np.minimum.accumulate(value), np.maximum.accumulate(radius)
+                if before:
+                    least, widest = (
+                        np.minimum(least, before.value),
+                        np.maximum(widest, before.radius),
+                    )
+                self._running[key] = Ball(least, widest)
         return self._running[key]
 
 

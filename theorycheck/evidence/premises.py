@@ -116,20 +116,15 @@ class Judge:
             if unknown & set(self.setting.open):
                 return Outcome.UNDECIDED
             return holds_together(self.setting, [clause], measured=self.observation.bounds())
-        if premise := self.claims.premises.get(id):
-            if premise.option:
-                return Outcome.of(self.setting.options[premise.option[0]] == premise.option[1])
-            source, conditions = (
-                Claim(id=id, definitions=self.claims.definitions),
-                premise.conditions,
-            )
-        else:
-            source = self.claims.printed(id)
-            conditions = tuple(part.condition for part in source.parts)
-        outcomes = [self._compare(source, condition, reading) for condition in conditions]
+        if (premise := self.claims.premises.get(id)) and premise.option:
+            return Outcome.of(self.setting.options[premise.option[0]] == premise.option[1])
+        outcomes = [
+            self._compare(condition, reading) for condition in self.claims.conditions_of(id)
+        ]
         return Outcome.of_all(outcomes or [Outcome.UNDECIDED])
 
-    def _compare(self, source: Claim, condition: Comparison, reading: str) -> Outcome:
+    def _compare(self, condition: Comparison, reading: str) -> Outcome:
+        source = self.claims.as_printed
         unknown = names(resolved := self.setting.resolve(source.expand(condition)))
         if not unknown:
             return rigorous.decide(resolved)
@@ -142,4 +137,4 @@ class Judge:
     @cached_property
     def _rounded(self) -> BallEvaluator:
         readings, facts = self.observation.readings, self.observation.facts
-        return BallEvaluator(Evaluator(self.claims, numbers_of(self.setting), readings, facts))
+        return Evaluator(self.claims, numbers_of(self.setting), readings, facts).rounded

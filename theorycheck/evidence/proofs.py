@@ -9,9 +9,12 @@ from theorycheck.claims import Claim, Claims
 from theorycheck.claims.claim import PARAMETERS
 from theorycheck.evidence.derivation import derive
 from theorycheck.evidence.identities import prove_identity
+from theorycheck.evidence.premises import Judge
 from theorycheck.evidence.results import Counterexample, Verdict
 from theorycheck.formula.printing import to_text
+from theorycheck.formula.tree import names, number, substitute
 from theorycheck.model import Laboratory
+from theorycheck.solver.proving import Part
 from theorycheck.theory import Setting
 from theorycheck.verdict import Basis, Outcome, Premises
 
@@ -91,9 +94,6 @@ class Prover:
                 f" It takes {', '.join(result.defaults)} at the default." if result.defaults else ""
             )
             return self._verdict(claim, result.outcome, result.reason + constant + defaults)
-        if others := [id for id in claim.assumes if id not in clauses]:
-            reason = f"It does not follow without {', '.join(others)}, which the solver cannot use."
-            return self._verdict(claim, Outcome.UNDECIDED, reason)
         # A counterexample that meets every assumption is the more telling one.
         fully = result if len(using) == len(clauses) else solver.prove(goals, self._blank)
         inside = fully.outcome is Outcome.FAILS
@@ -109,11 +109,29 @@ class Prover:
     def _refutation(
         self, claim: Claim, result: solver.Implication, lead: str, inside: bool
     ) -> Verdict:
-        false = next(part.goal for part in result.parts if part.outcome is Outcome.FAILS)
+        part = next(part for part in result.parts if part.outcome is Outcome.FAILS)
+        if others := self._not_shown(claim, part):
+            reason = f"The solver's counterexample is not shown to meet {', '.join(others)}."
+            return self._verdict(claim, Outcome.UNDECIDED, reason)
         family = ", ".join(f"{name} = {rate}" for name, rate in (result.unbounded or {}).items())
-        reason = f"{lead}{to_text(false)} is false. {result.reason} {family and f'It is {family}.'}"
+        reason = (
+            f"{lead}{to_text(part.goal)} is false. {result.reason} {family and f'It is {family}.'}"
+        )
         verdict = self._verdict(claim, Outcome.FAILS, reason.strip(), result.counterexample)
         return replace(verdict, inside_assumptions=inside)
+
+    def _not_shown(self, claim: Claim, part: Part) -> list[str]:
+        """The premises, beyond the clauses that the solver imposed, which its answer may miss."""
+        point = part.counterexample
+        if part.family:
+            free = {n for rate in part.family.values() for n in names(rate)}
+            far = dict.fromkeys(free - set(self.claims.theory.symbols), number(10**6))
+            point = self._blank.with_values({n: substitute(v, far) for n, v in part.family.items()})
+        judge = Judge(self.claims, point or self._blank)
+        # Whoever states a consequence answers for the premises about a run, which it has lost.
+        allowed = (Outcome.HOLDS, Outcome.UNDECIDED) if claim.implies else (Outcome.HOLDS,)
+        others = (id for id in claim.premises if not self.claims.theory.clauses_named(id))
+        return [id for id in others if judge.outcome(id) not in allowed]
 
     def _lemmas(self, claim: Claim) -> Iterator[Claim]:
         """For each claim that this one uses, a proved form that needs no further premise."""

@@ -10,10 +10,10 @@ import numpy as np
 from theorycheck import binomial
 from theorycheck.claims import Claim, Claims
 from theorycheck.evidence.comparison import Tally
-from theorycheck.evidence.observation import Case, Stage
+from theorycheck.evidence.observation import Case, Fidelity, Stage
 from theorycheck.evidence.premises import Judge
 from theorycheck.evidence.results import Verdict
-from theorycheck.evidence.trajectory import tally
+from theorycheck.evidence.trajectory import approximation, tally
 from theorycheck.formula import rigorous
 from theorycheck.formula.printing import short_number
 from theorycheck.verdict import Basis, Outcome
@@ -40,14 +40,22 @@ def sample(
     partners = [claims.best(id) for claim in tested for id in claim.jointly]
     events = list(dict.fromkeys([*tested, *partners]))
     seen: list[dict[Claim, Tally]] = []
+    fidelity = Fidelity.EXACT
     for draw in range(1, draws + 1):
         repeat = replace(case, extras={**case.extras, "draw": draw})
         observation = next(iter(stage.observe(repeat, dtype)))
+        fidelity = observation.fidelity
         tallies = tally(claims, events, repeat, observation, dtype=dtype)
         seen.append({t.claim: t for t in reversed(tallies)})  # the first reading counts
     judge = Judge(claims, case.setting)
     for claim in tested:
-        yield _verdict(claim, [claim, *map(claims.best, claim.jointly)], seen, judge)
+        verdict = _verdict(claim, [claim, *map(claims.best, claim.jointly)], seen, judge)
+        if verdict.refutes and (excuse := approximation(claim, fidelity)):
+            reason = f"{verdict.reason} {excuse}"
+            verdict = replace(
+                verdict, outcome=Outcome.UNDECIDED, reason=reason, inside_assumptions=None
+            )
+        yield verdict
 
 
 def _verdict(
@@ -81,8 +89,13 @@ def _verdict(
         )
         if outcome is Outcome.UNDECIDED and 1e-300 < allowed < 1:
             reason += f" Showing that takes {draws_needed(allowed):,} draws with no failure."
+    constant = max((t.constant for t in own if t.constant is not None), default=None)
+    if outcome is Outcome.HOLDS and claim.hides_constant:
+        outcome = Outcome.MEASURED
+        reason = f"These {len(seen)} draws need a constant of {short_number(constant)}."
     return replace(
         judge.verdict(claim, Basis.STATISTICS, outcome, reason),
+        constant=constant,
         slack=min((t.slack for t in own if math.isfinite(t.slack)), default=None),
         point=failures[0].worst if failures else None,
     )

@@ -135,6 +135,11 @@ def _excuse(tally: Tally, fidelity: Fidelity) -> str:
         return "It is a hypothesis, which the paper does not assert."
     if claim.eventually and not tally.settled:
         return "The claim is about the limit, and training may yet change this."
+    return approximation(claim, fidelity)
+
+
+def approximation(claim: Claim, fidelity: Fidelity) -> str:
+    """A sentence, if the engine is too approximate to refute this claim."""
     on_the_flow = claim.any_state or claim.eventually
     if fidelity is Fidelity.APPROXIMATE or (fidelity is Fidelity.STATES and not on_the_flow):
         return "The engine only approximates the model, so this refutes nothing."

@@ -35,9 +35,11 @@ def read_grid(grid: Grid, setting: Setting) -> tuple[Axis, ...]:
     """Read every axis, so that a mistyped name or value is refused before anything runs."""
     if not grid:
         raise InputError("A sweep needs a grid, as in --grid alpha=1,2,4.")
-    axes = []
+    axes: list[Axis] = []
     for typed, given in grid.items():
         name = setting.theory.key(typed)
+        if any(axis.name == name for axis in axes):
+            raise InputError(f"The grid gives {name} twice. Keep one.")
         with located(f"grid {name}"):
             values = _values(given, whole=_is_whole(name, setting))
         labelled: dict[tuple[Label, Fraction | None], str] = {}

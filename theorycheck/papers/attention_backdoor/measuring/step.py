@@ -122,7 +122,7 @@ class Step(Attending):
 
     @cached_property
     def drho_sum(self) -> Any:
-        return self.total(self.drho * self.head.noisy_at)
+        return self.total(self.drho * ~self.head.on_P)
 
     @cached_property
     def error_drho_sum(self) -> Any:

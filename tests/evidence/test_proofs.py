@@ -1,0 +1,31 @@
+import pytest
+
+PREMISES = """
+[premises]
+large = "a >= 2"
+[facts]
+total = "y == running_sum(x)"
+[claims]
+first = { formula = "a > 0", assumes = ["large"] }
+"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "word"),
+    [
+        ('formula = "a >= 1"', "refuted"),
+        ('formula = "a >= 1", uses = ["first"]', "undecided"),  # true, by what it inherits
+        ('formula = "x <= 1", implies = "a >= 1"', "refuted"),
+        ('formula = "x <= 1", implies = "a >= 1", assumes = ["large"]', "undecided"),
+        ('formula = "x*a >= 2*x", when = "x >= 0", assumes = ["large"], proof = []', "proved"),
+        ('formula = "x*a >= 2*x", assumes = ["large"], proof = []', "undecided"),
+        # x = (−5, 1) breaks this at the second step, where the guard holds.
+        (
+            'formula = "y >= 0", when = "x >= 0", steps = "running_sum(x) >= 0", proof = ["total"]',
+            "undecided",
+        ),
+    ],
+)
+def test_algebra_respects_every_premise_and_no_more(examine, claim, word):
+    examiner = examine(f"{PREMISES}it = {{ {claim} }}", None)
+    assert examiner.prove(examiner.claims.printed("it")).word == word
