@@ -9,7 +9,7 @@ from theorycheck.report import document as doc
 from theorycheck.report.marking import underlines
 
 _MARKUP = re.compile(
-    r"[\\`*\[\]|$~#@]|(?<![^\W_])_|_(?![^\W_])|<(?![ =])|&(?! )|!$|:(?=//)|(?<=www)\."
+    r"[\\`*\[\]$~#@]|(?<![^\W_])_|_(?![^\W_])|<(?![ =])|&(?! )|!$|:(?=//)|(?<=www)\."
 )
 
 
@@ -55,7 +55,7 @@ def _line(text: doc.Text) -> str:
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[doc.Text]]) -> str:
     def row(cells: Sequence[doc.Text]) -> str:
-        escaped = (re.sub(r"(?<!\\)\|", r"\\|", _inline(cell)) for cell in cells)
+        escaped = (_inline(cell).replace("|", r"\|") for cell in cells)
         return f"| {' | '.join(escaped)} |"
 
     return "\n".join([row(columns), "|---" * len(columns) + "|", *map(row, rows)])

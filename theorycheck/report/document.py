@@ -3,10 +3,14 @@
 A `str` in the tree is always plain text. Only the renderers write markup.
 """
 
+import hashlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from theorycheck.display import Math
+from theorycheck.display import Math, printable
+
+_LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
@@ -130,8 +134,15 @@ class Document:
 
 def anchor(kind: str, name: str) -> str:
     """A name that is safe in a link and as a file's stem, and distinct for distinct names."""
-    safe = (c if c.isascii() and (c.isalnum() or c in ".-") else f"_{ord(c):x}_" for c in name)
-    return f"{kind}-{''.join(safe)}"
+    safe = re.sub("[^A-Za-z0-9.-]", lambda char: f"_{ord(char[0]):x}_", name)
+    if len(safe) > _LONGEST_NAME:
+        safe = f"{safe[:_LONGEST_NAME]}_{hashlib.sha256(safe.encode()).hexdigest()[:12]}"
+    return f"{kind}-{safe}"
+
+
+def for_xml(text: str) -> str:
+    """The text on one line, in characters that XML allows."""
+    return re.sub("[\ufffe\uffff]", "", printable(text.replace("\n", " ")))
 
 
 def claim_link(id: str) -> Link:

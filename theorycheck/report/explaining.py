@@ -32,12 +32,12 @@ def explain(claims: Claims, id: str, model: ModelSource) -> Shown:
 
 
 def _quick(examiner: Examiner, claim: Claim) -> Iterator[Verdict]:
-    example, proof = examiner.recorded.get(claim), examiner.prove(claim)
-    replayed = examiner.replay(example) if example else None
-    if proof and not (replayed and replayed.basis is proof.basis):
+    example = examiner.recorded.get(claim)
+    if replayed := example and examiner.replay(example):
+        yield replace(replayed, reason=f"{replayed.reason.rstrip('.')}. This is the recorded case.")
+    # Trying to prove what was just refuted is slow, and `verify` does it anyway.
+    if not (replayed and replayed.refutes) and (proof := examiner.prove(claim)):
         yield proof
-    if replayed:
-        yield replace(replayed, reason=f"{replayed.reason} This is the recorded case.")
 
 
 def _premises(claims: Claims, ids: list[str]) -> str:

@@ -3,9 +3,14 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 from xml.etree import ElementTree
 
 from theorycheck.display import mathml
+from theorycheck.report.document import for_xml
+
+_ROWS = ("mrow", "mstyle")
+"""Where parts may be grouped. Elsewhere their places have meanings, as in a fraction."""
 
 
 def _differing(old: Sequence[str], new: Sequence[str]) -> tuple[set[int], set[int]]:
@@ -22,18 +27,30 @@ def _symbols(element: ElementTree.Element) -> list[ElementTree.Element]:
 
 
 def _mark(element: ElementTree.Element, changed: set[ElementTree.Element]) -> None:
-    """Mark the largest parts that are changed throughout."""
-    symbols = _symbols(element)
-    if symbols and changed.issuperset(symbols):
-        element.set("class", "changed")
-    else:
-        for part in element:
-            _mark(part, changed)
+    """Mark the largest stretches that are changed throughout."""
+
+    def is_changed(part: ElementTree.Element) -> bool:
+        return bool(symbols := _symbols(part)) and changed.issuperset(symbols)
+
+    parts: list[ElementTree.Element] = []
+    for whole, group in groupby(element, is_changed):
+        stretch = list(group)
+        if whole and len(stretch) > 1 and element.tag in _ROWS:
+            (row := ElementTree.Element("mrow")).extend(stretch)
+            stretch = [row]
+        for part in stretch:
+            if whole:
+                part.set("class", "changed")
+            else:
+                _mark(part, changed)
+        parts += stretch
+    element[:] = parts
 
 
 def marked_mathml(old: str, new: str) -> tuple[str, str]:
     """Two LaTeX formulas as MathML, with the class `changed` on the symbols that differ."""
-    roots = [ElementTree.fromstring(mathml(rf"\displaystyle {latex}")) for latex in (old, new)]
+    typeset = (mathml(rf"\displaystyle {latex}") for latex in (old, new))
+    roots = [ElementTree.fromstring(for_xml(markup)) for markup in typeset]
     leaves = list(map(_symbols, roots))
     spelled = ([leaf.text or "" for leaf in side] for side in leaves)
     for root, side, places in zip(roots, leaves, _differing(*spelled), strict=True):

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from typing import Any
 
 from theorycheck.errors import InputError
@@ -88,7 +89,7 @@ _REGION = {
     **{key: [float] for key in ("x_range", "y_range", "point")},
     "feasible": [[float]],
     "boundaries": [
-        {"id": str, "x": [_NUMBER], "y": [_NUMBER], "allowed": {"above", "below", "left", "right"}}
+        {"id": str, "x": [float], "y": [float], "allowed": {"above", "below", "left", "right"}}
     ],
 }
 _RUN = {
@@ -195,7 +196,12 @@ def _require_drawable(record: Json, run: Json, place: str) -> None:
         if uneven or (curve["id"], curve["form"]) not in known:
             raise _damaged(f"{place}.curves", f"cannot be drawn for '{shown(curve['id'])}'")
     if region := run["region"]:
-        pairs = [*region["feasible"], *(region[key] for key in ("x_range", "y_range", "point"))]
-        lines = (0 < len(line["x"]) == len(line["y"]) for line in region["boundaries"])
-        if not (all(len(pair) == 2 and min(pair) > 0 for pair in pairs) and all(lines)):
+        ranges = region["x_range"], region["y_range"]
+        pairs = [*ranges, region["point"], *region["feasible"]]
+        lines = [(line["x"], line["y"]) for line in region["boundaries"]]
+        whole = all(len(pair) == 2 for pair in pairs) and all(
+            0 < len(x) == len(y) for x, y in lines
+        )
+        positive = whole and all(min(numbers) > 0 for numbers in chain(pairs, *lines))
+        if not (positive and all(low < high for low, high in ranges)):
             raise _damaged(f"{place}.region", "cannot be drawn")

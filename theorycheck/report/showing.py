@@ -1,6 +1,7 @@
 """`show`: what is shipped, and how a theory, a setting, a clause or a claim was read."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from theorycheck.claims import Claims, load_claims
@@ -43,17 +44,16 @@ def _file(id: str, theory: Theory | str | Path | None, ids: list[str]) -> Shown:
     theories, settings = catalog.shipped("theory"), catalog.shipped("setting")
     is_theory = id in theories
     if not is_theory and id not in settings:
-        try:
+        path = None
+        with suppress(InputError):
             path = catalog.locate("setting", id)
-        except InputError:
+        if path is None or path.is_dir():
             hint = suggestion(id, [*ids, *theories, *settings])
-            raise InputError(
-                f"No clause, claim, setting or theory is named '{id}'. {hint}"
-            ) from None
+            raise InputError(f"No clause, claim, setting or theory is named '{id}'. {hint}")
         with located(id):
             is_theory = not is_sheet(path) and "symbols" in read_document(path)
     if is_theory:
-        return _symbols(loaded := load_theory(id)) + _contents(load_claims(loaded))
+        return _contents(load_claims(loaded := load_theory(id))) + _symbols(loaded)
     return _setting(load_setting(id, theory=theory))
 
 

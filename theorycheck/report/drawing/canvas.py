@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import matplotlib.style
+import numpy as np
 from matplotlib.figure import Figure
 
-from theorycheck.display import printable
+from theorycheck.report.document import for_xml
 
 INK, PAPER, RULE = "#1b1f24", "#ffffff", "#d3d8de"
 PRINTED, REPAIRED, BAND, ALLOWED = "#c2410c", "#0b62c4", "#cfe3fb", "#c9ecd2"
@@ -42,13 +43,13 @@ def canvas(width: float, height: float) -> Iterator[Figure]:
     with (
         matplotlib.style.context(["default", _STYLE]),
         warnings.catch_warnings(action="ignore", category=UserWarning),
+        np.errstate(over="ignore"),  # matplotlib tries a tick past the end of a vast axis
     ):
         yield Figure(figsize=(width, height))
 
 
 def label(text: str, most: int = 64) -> str:
-    """A user's text on one line, in characters that XML allows."""
-    line = re.sub("[\ufffe\uffff]", "", printable(text.replace("\n", " ")))
+    line = for_xml(text)
     return line if len(line) <= most else line[: most - 1] + "…"
 
 

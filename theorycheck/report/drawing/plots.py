@@ -3,7 +3,7 @@
 Lines differ in their dashes as well as their colours, so that each plot reads in grey.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -30,6 +30,10 @@ def _numbers(values: Sequence[float | None]) -> NDArray[np.float64]:
     """Gaps where there is no value, or one too large for an axis to hold."""
     array = np.array(values, dtype=float)
     return np.where(np.abs(array) < 1e300, array, np.nan)
+
+
+def _limits(ends: Sequence[float]) -> list[float]:
+    return [float(end) for end in ends]
 
 
 def _tidy(axes: Axes) -> None:
@@ -84,23 +88,23 @@ def sides_plot(curve: Json, title: str, name: str, caption: str) -> str:
 def region_plot(region: Json, setting: str, name: str, caption: str) -> str:
     with canvas(5.6, 4.2) as figure:
         axes = figure.subplots()
-        figure.subplots_adjust(left=0.13, right=0.74, top=0.97, bottom=0.12)
-        axes.set(xscale="log", xlim=region["x_range"], xlabel=label(region["x"]))
-        axes.set(yscale="log", ylim=region["y_range"], ylabel=label(region["y"]))
-        shown: dict[str, Any] = {}
+        figure.subplots_adjust(left=0.13, right=0.96, top=0.92, bottom=0.12)
+        axes.set(xscale="log", xlim=_limits(region["x_range"]), xlabel=label(region["x"]))
+        axes.set(yscale="log", ylim=_limits(region["y_range"]), ylabel=label(region["y"]))
+        point = axes.plot(*region["point"], "*", ms=13, c=style.INK, mec=style.PAPER, zorder=6)
+        shown: list[Any] = [*point]
         if region["feasible"]:
-            shown["all hold"] = axes.fill(
-                *zip(*region["feasible"], strict=True), color=style.ALLOWED
-            )[0]
-        for line, colour, dash in zip(region["boundaries"], cycle(_COLOURS), cycle(_DASHES)):
-            shown.setdefault(line["id"], _boundary(axes, line, colour, dash))
-        (point,) = axes.plot(
-            *region["point"], "*", ms=12, color=style.INK, mec=style.PAPER, zorder=4
-        )
-        names = [" " + label(text, 15) for text in (*shown, setting)]
-        axes.legend(
-            [*shown.values(), point], names, loc="upper left", bbox_to_anchor=(1, 1), handlelength=3
-        )
+            shown += axes.fill(*zip(*region["feasible"], strict=True), color=style.ALLOWED)
+        for line, colour in zip(region["boundaries"], cycle(_COLOURS)):
+            _boundary(axes, line, colour)
+        for line, colour, (x, y) in zip(
+            region["boundaries"], cycle(_COLOURS), _name_places(region)
+        ):
+            box = {"facecolor": style.PAPER, "edgecolor": colour, "pad": 2, "linewidth": 0.6}
+            text = axes.text(x, y, label(line["id"], 20), transform=axes.transAxes, bbox=box)
+            text.set(ha="center", va="center", fontsize=8, zorder=5, clip_on=True)
+        names = [" " + label(setting, 30), "allowed by these clauses"][: len(shown)]
+        axes.legend(shown, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
         _tidy(axes)
         for axis, (low, high) in ((axes.xaxis, region["x_range"]), (axes.yaxis, region["y_range"])):
             if high < 200 * low:
@@ -108,8 +112,8 @@ def region_plot(region: Json, setting: str, name: str, caption: str) -> str:
         return to_svg(figure, name, caption)
 
 
-def _boundary(axes: Axes, line: Json, colour: str, dash: str) -> Any:
-    x, y = _numbers(line["x"]), _numbers(line["y"])
+def _boundary(axes: Axes, line: Json, colour: str) -> None:
+    x, y = line["x"], line["y"]
     # Ticks are drawn to the left of the direction of travel, and belong on the excluded side.
     left = {
         "above": x[-1] - x[0],
@@ -119,4 +123,30 @@ def _boundary(axes: Axes, line: Json, colour: str, dash: str) -> Any:
     }
     ticks = TickedStroke(angle=-90 if left[line["allowed"]] > 0 else 90, spacing=9, length=0.4)
     axes.plot(x, y, color=colour, lw=0.5, path_effects=[ticks])
-    return axes.plot(x, y, color=colour, linestyle=dash, lw=1.3)[0]
+    axes.plot(x, y, color=colour, lw=1.2)
+
+
+def _name_places(region: Json) -> Iterator[NDArray[np.float64]]:
+    """A place on each boundary, away from the frame, the other lines and the other names.
+
+    Places are shares of the picture's width and height.
+    """
+    low, high = np.log(np.array([region["x_range"], region["y_range"]], dtype=float)).T
+
+    def sampled(x: Sequence[float], y: Sequence[float]) -> NDArray[np.float64]:
+        corners = (np.log(np.array([x, y], dtype=float)).T - low) / (high - low)
+        along = np.linspace(0, len(corners) - 1, 100)
+        return np.column_stack([np.interp(along, range(len(corners)), side) for side in corners.T])
+
+    def distance(places: NDArray[np.float64], others: NDArray[np.float64]) -> Any:
+        return np.linalg.norm(places[:, None] - others, axis=2).min(axis=1)
+
+    lines = [sampled(line["x"], line["y"]) for line in region["boundaries"]]
+    names = sampled(region["point"][:1], region["point"][1:])[:1]
+    for places in lines:
+        room = np.minimum(2 * np.minimum(places, 1 - places).min(axis=1), distance(places, names))
+        for apart in (distance(places, other) for other in lines):
+            if apart.max() > 0.04:  # there is no getting away from a line that runs along this one
+                room = np.minimum(room, 2 * apart)
+        names = np.vstack([names, places[room.argmax()]])
+        yield names[-1]

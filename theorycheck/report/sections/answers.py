@@ -85,7 +85,7 @@ def _leading(findings: list[Finding]) -> Iterator[Node]:
         for finding in findings[:_LEADING_FINDINGS]
     ]
     if len(findings) > len(items):
-        yield Paragraph(f"They fall under {len(findings)} findings, led by these:")
+        yield Paragraph(f"The refutations fall under {len(findings)} findings, led by these:")
     if items:
         yield Bullets(items, numbered=True)
 

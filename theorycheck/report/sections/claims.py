@@ -109,7 +109,7 @@ def _verdicts(reading: Reading, statement: Json) -> Iterator[tuple[Text, ...]]:
                     verdict["basis"] != "proof"
                 )
                 rows[name, basis, wording.verdict_badge(verdict), why] = None
-        yield from rows
+        yield from sorted(rows, key=lambda row: str(row[1]).split()[0])
 
 
 def _notation(reading: Reading) -> Table:
@@ -157,7 +157,7 @@ def dependencies(reading: Reading) -> Iterator[Section]:
         caption = (
             "Each claim stands below those that it uses, and a line is left out where a longer "
             "path implies it. A heavy frame marks a conclusion of the theorem, and a dashed one a "
-            "claim that the paper does not assert."
+            "claim that the paper does not assert. Premises are not drawn."
         )
         svg = dependency_graph(list(reading.statements.values()), caption)
         body.append(Gallery([Figure("dependencies", caption, svg)], wide=True))

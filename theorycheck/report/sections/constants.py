@@ -15,7 +15,8 @@ _CAUTION = (
 
 
 def conditions(reading: Reading) -> Iterator[Node]:
-    if not (found := reading.with_role("condition")):
+    found = sorted(reading.with_role("condition"), key=lambda statement: bool(statement["uses"]))
+    if not found:
         return
     yield Paragraph(f"The theorem assumes these, and the paper does not assert them. {_CAUTION}")
     rows = [
@@ -65,6 +66,9 @@ def final_figures(reading: Reading) -> Iterator[Node]:
             for name in names
         ]
         yield Table(("at the last step", *map(reading.label, reading.runs)), rows)
+        first, *others = (run["notes"] for run in reading.runs)
+        if shared := [note for note in first if all(note in notes for notes in others)]:
+            yield Paragraph(" ".join(shared), "note")
 
 
 def _constants(reading: Reading, found: list[tuple[Json, str]]) -> Table:
@@ -101,6 +105,6 @@ def _trends(reading: Reading, id: str, form: str, *, only: str = "") -> Iterator
                 points = ", ".join(short_number(at, 3) for at in trend["at"])
                 key = trend["trend"], trend["along"], f"{sizes}, at {points}"
                 seen.setdefault(key, []).append(reading.label(run))
-    for (trend, along, figures), runs in seen.items():
+    for (trend, along, figures), runs in sorted(seen.items(), key=lambda item: item[0][1]):
         where = f" ({', '.join(runs)})" * (len(runs) < len(reading.runs))
         yield Badge(trend, _TRENDS[trend]), f" in {along}{where}: {figures}."

@@ -28,7 +28,8 @@ from theorycheck.report.wording import agreeing, links
 
 
 def findings(reading: Reading) -> Iterator[Node]:
-    if not (found := reading.findings):
+    found, infeasible = reading.findings, [*_infeasible(reading)]
+    if not found:
         yield Paragraph("No printed statement is refuted.")
     else:
         yield Paragraph(
@@ -40,11 +41,12 @@ def findings(reading: Reading) -> Iterator[Node]:
             (Link(f"{k}. {f.title}", finding_anchor(f)), links(f.refuted, 3), str(f.affected))
             for k, f in enumerate(found, 1)
         ]
+        rows += [(Link(section.title, section.anchor), "nothing", "") for section in infeasible]
         yield Table(("finding", "refuted", "refuted or resting on it"), rows)
     for number, finding in enumerate(found, 1):
         body = [*_with_cause(reading, finding)] if finding.repair else [*_apart(reading, finding)]
         yield Section(f"{number}. {finding.title}", body, finding_anchor(finding), "finding")
-    yield from _infeasible(reading)
+    yield from infeasible
     yield from _other_refutations(reading)
     yield from _unconfirmed(reading)
 
@@ -55,7 +57,7 @@ def _with_cause(reading: Reading, finding: Finding) -> Iterator[Node]:
         yield Paragraph(finding.about)
     first = next(s for s in reading.printed if s in finding.refuted)
     if lead["id"] in first["dependents"]:
-        yield Paragraph(("It first appears in ", _placed(first), "."))
+        yield Paragraph(("The cause first appears in ", _placed(first), "."))
     yield from _statement(reading, lead, finding.repair)
     yield from counterexample(reading, lead, "printed")
     if len(lead["repairs"]) > 1:
