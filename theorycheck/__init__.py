@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         certify,
         check,
         check_all,
+        diff,
         falsify,
         init,
         load_setting,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         reproduce,
         run_sweep,
         scaling,
+        show,
         simulate,
         solve,
         verify,
@@ -37,8 +39,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError", "Outcome", "Report", "Run", "Setting", "Theory", "audit", "certify", "check",
-    "check_all", "falsify", "init", "load_setting", "load_theory", "mutate", "prove",
-    "redundant", "replay", "reproduce", "run_sweep", "scaling", "simulate", "solve", "verify",
+    "check_all", "diff", "falsify", "init", "load_setting", "load_theory", "mutate", "prove",
+    "redundant", "replay", "reproduce", "run_sweep", "scaling", "show", "simulate", "solve",
+    "verify",
 ]  # fmt: skip
 
 _TYPES = {

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from theorycheck.evidence.mutation import Mutation
     from theorycheck.evidence.results import Verdict
     from theorycheck.external.auditing import Audit
+    from theorycheck.report.comparing import Diff
     from theorycheck.report.record import Report
     from theorycheck.run import Run
     from theorycheck.solver import Certification, Implication, Redundancy, Scaling, Solution
@@ -299,6 +300,22 @@ def reproduce(
         [figures] if isinstance(figures, str | int) else figures, out=out, progress=progress
     )
     return result
+
+
+def show(
+    id: str | None = None, *, theory: TheorySource | None = None, model: ModelSource = None
+) -> Displayable:
+    """Explain a clause, a claim, a setting or a theory as it was read. With no id, list them."""
+    from theorycheck.report import showing
+
+    return showing.show(id, theory=_optional(theory), model=model)
+
+
+def diff(old: Report | str | Path, new: Report | str | Path) -> Diff:
+    """Which verdicts changed between two reports, or two saved records?"""
+    from theorycheck.report import comparing
+
+    return comparing.diff(old, new)
 
 
 def init(folder: str | Path) -> Project:

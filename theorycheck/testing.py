@@ -134,7 +134,7 @@ class _Suite:
 
 def _supports(verdict: "Verdict") -> bool:
     passed = verdict.outcome in (Outcome.HOLDS, Outcome.MEASURED)
-    return passed and verdict.premises is Premises.MET
+    return passed and verdict.premises is not Premises.UNMET
 
 
 def _problems(path: Path, theory: Theory | None) -> Iterator[str]:

@@ -128,9 +128,24 @@ def test_the_required_arrays_alone_decide_only_what_they_can(run, save, cli):
     assert (found["A.9"].outcome, found["eq25"].outcome) == ("holds", "holds")
     assert found["eq10"].outcome == "undecided"
     assert "'tokens' and 'nu'" in found["eq10"].reason
+    assert (
+        found["A.8.ratio"].reason == "The file cannot test it: it needs the noise, from 'tokens'."
+    )
     assert not any(verdict.refutes for verdict in audit.verdicts)
     assert "no 'setting'" in cli("audit", path).err
     assert cli("audit", path, *(f"--set={k}={v}" for k, v in SETTING.items())).status == 0
+
+
+@pytest.mark.parametrize("name", ["lambda", "lambda_tilde", "rho"])
+def test_one_doubled_coefficient_is_caught_with_no_tokens(name, run, save):
+    audit = tc.audit(save(run | {name: 2 * run[name]}, without=("tokens", "nu")))
+    assert audit.surprises[0].startswith("By step 1, 'lambda")
+
+
+def test_a_full_file_lacks_only_test_samples_and_the_gradient(run, save):
+    """A new measurement belongs in the table of `imported/views.py`."""
+    unfed = {v.id for v in tc.audit(save(run)).verdicts if "does not give" in v.reason}
+    assert unfed <= {"A.6.grad", "eq18", "T.test", "T.clean", "eq27", "T.backdoor"}
 
 
 def test_rho_may_be_kept_only_for_noisy_tokens(run, save):

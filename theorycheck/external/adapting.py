@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from theorycheck.claims import Claims, load_claims
-from theorycheck.errors import InputError, located, suggestion
+from theorycheck.errors import FormulaError, InputError, located, suggestion
 from theorycheck.evidence.observation import Block, Case, Observation, Stage
 from theorycheck.evidence.premises import with_constants
 from theorycheck.external import stepping, tables
@@ -62,7 +62,8 @@ def _naming(setting: Setting) -> Iterator[None]:
         yield
     except InputError as error:
         values = json.dumps(setting.to_json(), ensure_ascii=False)
-        raise type(error)(f"{error}\nThe setting was {values}.") from error.__cause__
+        kind = InputError if isinstance(error, FormulaError) else type(error)
+        raise kind(f"{error}\nThe setting was {values}.") from error.__cause__
 
 
 def _simulate(program: Program, setting: Setting) -> Run:

@@ -43,26 +43,26 @@ class Audit(Displayable):
     setting: Setting = field(repr=False)
     verdicts: tuple[Verdict, ...] = field(repr=False)
     surprises: tuple[str, ...]
-    """A claim with no recorded counterexample is refuted."""
+    """A claim with no recorded counterexample is refuted, or the arrays contradict each other."""
     notes: tuple[str, ...] = ()
 
     def blocks(self) -> Iterator[Block]:
         decided = [v for v in self.verdicts if v.outcome is not Outcome.UNDECIDED]
-        refuted = sum(verdict.refutes for verdict in decided)
         yield Heading(
             f"{self.file.name} against {self.setting.theory.name}: {len(decided)} of "
-            f"{len(self.verdicts)} forms tested, {refuted} refuted"
+            f"{len(self.verdicts)} forms tested, {sum(v.refutes for v in decided)} refuted"
         )
-        if decided:
-            rows = [(v.name, v.word, v.premises, v.reason) for v in decided]
+        passed = [v for v in decided if v.outcome is Outcome.HOLDS]
+        if rows := [(v.name, v.word, v.premises, v.reason) for v in decided if v not in passed]:
             yield Table(("claim", "verdict", "premises", "why"), rows)
-        undecided = defaultdict(list)
+        groups = defaultdict(list)
+        for verdict in passed:
+            groups[f"Holds, with premises {verdict.premises}."].append(verdict.name)
         for verdict in self.verdicts:
             if verdict.outcome is Outcome.UNDECIDED:
-                undecided[verdict.reason].append(verdict.name)
-        if undecided:
-            rows_left = [(", ".join(names), reason) for reason, names in undecided.items()]
-            yield Table(("undecided", "why"), rows_left)
+                groups[f"Undecided. {verdict.reason}"].append(verdict.name)
+        if groups:
+            yield Table(("claims", "verdict"), [(", ".join(v), k) for k, v in groups.items()])
         yield from self.notes
         if any(v.outcome is Outcome.FAILS and v.premises is not Premises.MET for v in decided):
             yield "A failure refutes a claim only where its premises are met."
@@ -98,8 +98,8 @@ def audit(
             raise InputError(f"The theory '{chosen.theory.name}' has no [claims] to test it on.")
         reading = _reader(chosen.theory)(recording, chosen)
         verdicts = _verdicts(claims, chosen, reading)
-    unexpected = surprises(Examiner(claims, Laboratory()), verdicts, ())
-    return Audit(path, chosen, verdicts, tuple(unexpected), reading.notes)
+    refuted = surprises(Examiner(claims, Laboratory()), verdicts, ())
+    return Audit(path, chosen, verdicts, (*refuted, *reading.contradictions), reading.notes)
 
 
 def _own_setting(
@@ -126,15 +126,13 @@ def _verdicts(claims: Claims, setting: Setting, reading: Reading) -> tuple[Verdi
     found: dict[str, Verdict] = {}
     fed: dict[View, list[Claim]] = defaultdict(list)
     for claim in claims:
-        problems, view = min(
-            ((_problems(claim, claims, view), view) for view in reading.views),
-            key=lambda pair: len(pair[0]),
-        )
-        if problems:
+        for view in reading.views:
+            if not (problems := _problems(claim, claims, view)):
+                fed[view].append(claim)
+                break
+        else:
             reason = f"The file cannot test it: {'; '.join(problems)}."
             found[claim.name] = replace(untested(claim), reason=claim.undecidable or reason)
-        else:
-            fed[view].append(claim)
     for view, tested in fed.items():
         stage = Stage(observe=partial(_observed, view))
         found |= {v.name: v for v in run_case(claims, tested, stage, Case("run", setting))}

@@ -35,8 +35,10 @@ class View:
 @dataclass(frozen=True)
 class Reading:
     views: tuple[View, ...]
-    """A claim is tested on the first that lacks nothing it needs."""
+    """A claim is tested on the first that lacks nothing it needs. The last can give the most."""
     notes: tuple[str, ...] = ()
+    contradictions: tuple[str, ...] = ()
+    """What the file shows to be wrong, where it cannot say which claim fails."""
 
 
 class Recording:

@@ -163,6 +163,9 @@ class Rows(States):
     def error_dlam_size(self) -> Any:
         return (self.error_dlam + self.error_dlt).sum(axis=1, keepdims=True)
 
+    error_drho_sum = property(lambda self: self.error_drho_size)
+    error_dlam_sum = property(lambda self: self.error_dlam_size)
+
     @cached_property
     def z(self) -> Any:
         return self._head.logits(self._signal_change, self.update)

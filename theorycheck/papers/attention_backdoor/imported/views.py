@@ -1,5 +1,6 @@
 """Which claims a file can feed, by the arrays that it has and the rows that are adjacent."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -23,7 +24,7 @@ _NEEDS = {
     name: needs.split()
     for needs, names in {
         "": "c sample token y c1 c2 C_prime sample_count step_size best_error s s_R s_P s_I s_max "
-        "s_R_max gap_R gap_P lam_now lam_other lt_now rho_size",
+        "s_R_max gap_R gap_P lam_now lam_other lt_now lam_size rho_size",
         "scores": "g g_R g_P g_I g_best g_mean D D_R_max margin w w_max w_min w_min_clean "
         "w_min_other",
         "noise": "norm_min norm_max cross_max signal_max x_norm X_norm own x_d x_signal x_trigger "
@@ -32,7 +33,7 @@ _NEEDS = {
         "head": "nu_norm",
         "head noise": "curvature",
         "step": "drho dlam dlt drho_top drho_sample drho_size dlam_size rho lam lt rho_size_next "
-        "s_next growth",
+        "drho_sum dlam_sum s_next growth",
         "step noise": "z z_max z_min z_top z_P grad_norm",
         "step noise scores": "loss_change",
     }.items()
@@ -61,7 +62,7 @@ def read(recording: Recording, setting: Setting) -> Reading:
 
         def lacks(name: str) -> str:
             if name not in _NEEDS:
-                return "" if name in scopes else "it needs test samples, or the loss's own gradient"
+                return "" if name in scopes else f"a saved run does not give '{name}'"
             return next((_REASONS[need] for need in _NEEDS[name] if need not in has), "")
 
         return View(partial(_observe, run, drawn, head, rows, stepping=bool(kinds)), lacks)
@@ -71,7 +72,22 @@ def read(recording: Recording, setting: Setting) -> Reading:
     views = [view(np.arange(len(run.step)))]
     views += [view(steps, "step")] if steps.size else []
     views += [view(first, "step", "unbroken")] if first.size else []
-    return Reading(tuple(views), run.notes)
+    return Reading(tuple(views), run.notes, tuple(_contradictions(run)))
+
+
+def _contradictions(run: Recorded) -> Iterator[str]:
+    """Lemma A.6's updates tie λ to ρ whatever the scores are, so this needs no tokens."""
+    change, data = run.rho - run.rho[0], run.data
+    gap = np.abs(run.signals - run.signals[0] - data.signal_coefficients(change))
+    each = stored_error(run, slice(None)) * (ARITHMETIC + run.step)
+    wrong = gap > np.outer(each, 1 + data.signal_coefficients(np.ones(data.noisy.shape)))
+    for name, claim, columns in (("lambda", "A.6.lam", 0), ("lambda_tilde", "A.6.lt", 2)):
+        rows = np.flatnonzero(wrong[:, columns : columns + 2].any(axis=1))
+        if rows.size and (run.tracks_triggers or name == "lambda"):
+            yield (
+                f"By step {run.step[rows[0]]:g}, '{name}' has not moved as the sum of 'rho' over "
+                f"the tokens that carry its signal, so the run breaks {claim} or A.6.rho."
+            )
 
 
 def _adjacent(run: Recorded) -> Any:
