@@ -82,6 +82,8 @@ def test_the_printed_commands_replay_their_counterexamples(small, cli, tmp_path,
 def test_a_recorded_case_of_another_theory_names_that_theory(record):
     record["theory"]["reference"] = "my papers/x.toml"
     assert "theorycheck replay eq8 --theory 'my papers/x.toml'" in Report(record).view("findings")
+    record["model"] = "mine.py"
+    assert "theorycheck replay eq8 --model mine.py --theory" in Report(record).view("findings")
 
 
 def test_a_claim_that_is_no_envelope_is_plotted_by_its_sides():
@@ -144,4 +146,5 @@ def test_a_region_of_any_size_and_a_conflict_are_drawn(write_theory, tmp_path, s
     text = Report.load(tmp_path).view("markdown")
     assert ("Outside the theorem: no setting can meet" in text) == (clause == "a <= b/2")
     (plot,) = (tmp_path / "plots").iterdir()
-    assert {"a", "b", "A1", "A2", "A3"} <= set(ElementTree.parse(plot).getroot().itertext())
+    near = {"A1", "A2"} if size == "3" else set()  # from far away, these two are out of view
+    assert {"a", "b", "A3", *near} <= set(ElementTree.parse(plot).getroot().itertext())

@@ -138,6 +138,7 @@ def validate(record: Any) -> None:
     if schema != SCHEMA or "runs" not in record:
         raise InputError("This is not a record: give the report.json that `verify` wrote.")
     _require(record, _RECORD, "")
+    _require(record.get("model"), (str, None), "model")
     _require_links(record)
     for place, run in enumerate(record["runs"]):
         _require_drawable(record, run, f"runs[{place}]")

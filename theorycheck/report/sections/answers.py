@@ -146,7 +146,7 @@ def conclusions(reading: Reading) -> Iterator[Text]:
             groups.setdefault(occurrence(reading, run, statement["id"]), []).append(statement)
         told: list[Text] = [(links(group), f" {word}") for word, group in groups.items()]
         if run["accuracy"]:
-            told.append(f"accuracy: {accuracies(run)}")
+            told.append(f"accuracy by the {run['engine']} engine: {accuracies(run)}")
         if told:
             where = " (outside the theorem)" * (run["assumptions"]["outcome"] == "fails")
             yield "At ", Strong(run["setting"]), f"{where}, ", joined(told, "; "), "."

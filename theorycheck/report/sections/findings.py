@@ -169,11 +169,15 @@ def _numbers(form: Json, point: Json) -> Iterator[tuple[Text, ...]]:
 
 
 def _replay(reading: Reading, statement: Json, form: str = "printed") -> Text:
+    model = ("--model", reading.record["model"]) if reading.record.get("model") else ()
     if path := counterexamples.file_of(reading, statement, form):
-        return Code(shlex.join(("theorycheck", "replay", path))), " (in the report's folder)"
+        return Code(
+            shlex.join(("theorycheck", "replay", path, *model))
+        ), " (in the report's folder)"
     if form != "printed" or statement["id"] not in reading.record["recorded"]:
         return ""
-    line = counterexamples.command(reading.record["theory"]["reference"], "replay", statement["id"])
+    reference = reading.record["theory"]["reference"]
+    line = counterexamples.command(reference, "replay", statement["id"], *model)
     return Code(line), "" if statement[form][
         "as_recorded"
     ] else " (another case, kept with the theory)"
