@@ -104,6 +104,16 @@ def test_surprises_are_in_every_view(record):
         assert "eq9 came out of nowhere." in Report(record).view(view)
 
 
+def test_with_no_theorem_the_statements_are_counted(write_theory):
+    theory = write_theory(
+        'name = "t"\n[symbols]\na = {}\n[assumptions]\nA1 = "a > 2"\n'
+        '[claims]\nbig = "a > 1"\nsome = "a > 1/4"'
+    )
+    text = flat(verify(theory=theory, overrides={"a": "1/2"}))
+    assert "(outside the theorem), 1 statement held; 1 statement failed." in text
+    assert "Of 2 printed statements, none is refuted." in text
+
+
 def test_a_theory_with_no_model(small):
     text = flat(small)
     assert "Of 3 printed statements, 2 are refuted" in text

@@ -80,6 +80,9 @@ def sides_plot(curve: Json, title: str, name: str, caption: str) -> str:
             for series, colour, dash in zip(curve["series"], cycle(_COLOURS), cycle(_DASHES))
         ]
         axes.set(xlabel="step", ylabel=label(curve["label"], 36), title=label(title))
+        drawn = [y for line in lines for y in np.asarray(line.get_ydata()) if np.isfinite(y)]
+        if drawn and 0 < min(drawn) < max(drawn) / 1000:
+            axes.set_yscale("log")
         axes.legend(lines, [" " + label(series["text"], 48) for series in curve["series"]])
         _tidy(axes)
         return to_svg(figure, name, caption)

@@ -134,10 +134,16 @@ def _quoted(statement: Json) -> Text:
     return claim_link(statement["id"]), f" (“{sentence}”)" * bool(sentence)
 
 
+def _tally(reading: Reading, run: Json) -> list[str]:
+    seen = Counter(occurrence(reading, run, statement["id"]) for statement in reading.printed)
+    words = {"occurred": "held", "did not occur": "failed"}
+    return [f"{counted(seen[key], 'statement')} {word}" for key, word in words.items() if seen[key]]
+
+
 def conclusions(reading: Reading) -> Iterator[Text]:
     theorems = reading.with_role("theorem")
     if not theorems:
-        yield "The theory marks no claim as a conclusion of its theorem."
+        yield "The theory gives no claim the role of theorem."
     elif len(theorems) <= _MOST_QUOTED:
         yield "The theorem concludes ", listed(map(_quoted, theorems)), "."
     for run in reading.runs:
@@ -145,6 +151,8 @@ def conclusions(reading: Reading) -> Iterator[Text]:
         for statement in theorems:
             groups.setdefault(occurrence(reading, run, statement["id"]), []).append(statement)
         told: list[Text] = [(links(group), f" {word}") for word, group in groups.items()]
+        if not theorems:
+            told += _tally(reading, run)
         if run["accuracy"]:
             told.append(f"accuracy by the {run['engine']} engine: {accuracies(run)}")
         if told:

@@ -65,7 +65,7 @@ def _panel(reading: Reading, run: Json, panel: Mapping[str, Json], stem: str) ->
     statement = reading.statements[first["id"]]
     title = f"{first['label']} at {run['setting']}" + f": {first['scope']}" * bool(first["scope"])
 
-    caption = f"{title} ({first['id']})."
+    caption = title + f" ({first['id']})" * (first["label"] != first["id"]) + "."
     if all(_is_envelope(curve, statement[form]) for form, curve in panel.items()):
         named = {
             form: {**curve, "legend": _source(statement, form)} for form, curve in panel.items()
