@@ -185,12 +185,8 @@ def verify(
     """Check, simulate and test every claim at each setting. Default: the theory's examples."""
     from theorycheck import verification
 
-    chosen = _optional(theory)
-    if callable(model):
-        first = load_setting(*settings[:1], theory=chosen, overrides=overrides)
-        model = _in_this_process(model, first.theory)
     return verification.verify(
-        *settings, theory=chosen, overrides=overrides, model=model, progress=progress
+        *settings, theory=_optional(theory), overrides=overrides, model=model, progress=progress
     )
 
 
@@ -210,8 +206,8 @@ def falsify(
 
     return falsifying.falsify(
         claims,
-        theory=(chosen := load_theory(theory)),
-        model=_in_this_process(model, chosen),
+        theory=load_theory(theory),
+        model=model,
         seed=seed,
         budget=search.BUDGETS["default"] if budget is None else budget,
         recorded=recorded,
@@ -254,9 +250,8 @@ def mutate(
     """Would a slip in the named claims, or in any, be caught?"""
     from theorycheck.evidence import mutation
 
-    model = _in_this_process(model, chosen := load_theory(theory))
     return mutation.mutate(
-        claims, theory=chosen, model=model, seed=seed, budget=budget, progress=progress
+        claims, theory=load_theory(theory), model=model, seed=seed, budget=budget, progress=progress
     )
 
 
@@ -327,11 +322,6 @@ def init(folder: str | Path) -> Project:
 
 def _optional(theory: TheorySource | None) -> Theory | None:
     return None if theory is None else load_theory(theory)
-
-
-def _in_this_process(model: ModelSource, theory: Theory) -> ModelSource:
-    """Workers load a model by its name. A function has none, and as a `Model` it stays here."""
-    return load_model(theory, model) if callable(model) else model
 
 
 def _from_tables(tables: Mapping[str, Any]) -> Theory:

@@ -32,6 +32,10 @@ class LimitError(InputError):
     """Input past one of the stated limits on size, depth, magnitude or memory."""
 
 
+class ModelError(InputError):
+    """A fault in a user's model that no choice of numbers explains, such as a misspelt name."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place`, a file or a key, before the message of any input error raised inside."""

@@ -41,8 +41,6 @@ class _General:
 
     verdicts: list[Verdict]
     replayed: list[Verdict]
-    searched: list[Verdict]
-    """Short searches, which stand in for a claim that a setting leaves untested."""
     growth: list[tuple[str, Form, Growth]]
 
 
@@ -66,6 +64,8 @@ def verify(
         observed = [_observe(examiner, setting, simulator, progress) for setting in chosen]
         progress("Proving, and replaying the known counterexamples", 0)
         general = general_result()
+    so_far = [*general.verdicts, *(verdict for _, found in observed for verdict in found)]
+    general = replace(general, verdicts=[*general.verdicts, *_searched(examiner, so_far)])
     runs, verdicts = [], []
     for run, found in observed:
         verdicts += (here := _combined(examiner.claims, found, general))
@@ -73,6 +73,7 @@ def verify(
     return Report(
         _header(examiner.claims)
         | {
+            "model": workers.portable(model),
             "statements": statements(examiner.claims, verdicts),
             "recorded": [claim.name for claim in examiner.recorded],
             "runs": runs,
@@ -125,16 +126,20 @@ def _general(examiner: Examiner) -> _General:
     replayed = [examiner.replay(example) for example in examiner.recorded.values()]
     found = [v for claim in claims for v in (examiner.prove(claim), examiner.once(claim)) if v]
     found += [verdict for verdict in replayed if verdict.refutes and verdict.basis is Basis.SEARCH]
-    settled = {verdict.name for verdict in found if verdict.word in ("proved", "refuted")}
-    searched = [
-        examiner.search(claim, budget=BUDGETS["quick"], seed=_SEARCH_SEED)
-        for claim in claims
-        # A repair or a guard may ask for something that no setting in the report gives.
-        if (claim.form is Form.REPAIRED or claim.when)
-        and not (claim.name in settled or claim.probability)
-    ]
     growth = [(claim.id, claim.form, trend) for claim, trend in examiner.growth(claims)]
-    return _General(found, replayed, [verdict for verdict in searched if verdict], growth)
+    return _General(found, replayed, growth)
+
+
+def _searched(examiner: Examiner, so_far: Sequence[Verdict]) -> Iterator[Verdict]:
+    """Short searches, where a repair or a guard asks for something that no setting gave."""
+    decided = (verdict for verdict in so_far if verdict.outcome is not Outcome.UNDECIDED)
+    tested = {verdict.name for verdict in decided if verdict.premises is not Premises.UNMET}
+    for claim in examiner.claims:
+        particular = claim.form is Form.REPAIRED or claim.when
+        if particular and claim.name not in tested and not claim.probability:
+            yield from filter(
+                None, [examiner.search(claim, budget=BUDGETS["quick"], seed=_SEARCH_SEED)]
+            )
 
 
 def _observe(
@@ -182,11 +187,7 @@ def _feasibility(claims: Claims, setting: Setting, outcome: Outcome) -> dict[str
 def _combined(claims: Claims, found: Sequence[Verdict], general: _General) -> list[Verdict]:
     """All verdicts for one run, in the claims' order, with at least one for each form."""
     by_form: dict[Claim, list[Verdict]] = {claim: [] for claim in claims}
-    tested = {
-        v.name for v in found if v.premises is Premises.MET and v.outcome is not Outcome.UNDECIDED
-    }
-    searched = [v for v in general.searched if v.refutes or v.name not in tested]
-    for verdict in strongest([*found, *general.verdicts, *searched]):
+    for verdict in strongest([*found, *general.verdicts]):
         by_form[claims.forms[verdict.id, verdict.form]].append(verdict)
 
     def completed(verdict: Verdict, local: Verdict | None) -> Verdict:

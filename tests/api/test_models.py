@@ -246,3 +246,12 @@ def test_a_function_is_not_lost_when_claims_are_many():
     many = tc.load_theory(TABLES | {"claims": {f"c{k}": f"x <= {k}" for k in range(14)}})
     result = tc.falsify(theory=many, model=lambda s, r: [{"x": 1}], budget=2)
     assert [verdict.id for verdict in result.verdicts if verdict.refutes] == ["c0"]
+
+
+def test_a_typo_in_a_model_stops_a_sweep_and_a_bad_number_is_one_cells_reason(edit, cli):
+    command = "sweep", "setting.toml", "--model", "model.py", "--grid", "d=1,2", "--no-plots"
+    edit("model.py", "    x = rng", "    1 / (setting['d'] - 1)\n    x = rng")
+    assert cli(*command, "--jobs", 1, "--out", "first").status == 0
+    edit("model.py", "standard_normal", "standard_nromal")
+    stopped = cli(*command, "--jobs", 1, "--out", "second")
+    assert stopped.status == 2 and "standard_nromal" in stopped.err

@@ -22,7 +22,7 @@ def verdicts(name, **changes):
 
 
 def test_inside_the_regime_two_printed_bounds_fail_and_every_repair_stands(examiner):
-    found = verdicts("in-regime", eta="5e-10", steps=3000)  # fewer and larger steps
+    found = verdicts("in-regime", steps=500)
     assert found["A.5.gamma-relevant"].refutes and found["eq8"].refutes
     assert {v.outcome for v in found.values() if v.form == "repaired"} == {"holds"}
     recorded = {claim.name for claim in examiner.recorded}

@@ -49,3 +49,8 @@ def test_included_files_add_claims(write_theory, tmp_path):
     (tmp_path / "more.toml").write_text('[claims]\nB.1 = "a <= 2"')
     theory = write_theory('include = "more.toml"\n[symbols]\na = {}\n[assumptions]\nA = "a <= 1"')
     assert load_claims(theory).ids == ("B.1",)
+
+
+def test_a_claim_may_be_undecidable_and_nothing_else(examine):
+    examiner = examine('[claims.it]\nundecidable = "It is informal."', None)
+    assert examiner.prove(examiner.claims.printed("it")).reason == "It is informal."

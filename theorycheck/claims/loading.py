@@ -69,7 +69,8 @@ def _merged(key: str, documents: list[dict[str, Any]]) -> Iterator[tuple[str, An
     for document in documents:
         with located(key):
             entries = table(document.get(key, {}))
-        for name, entry in flattened(entries, "formula") if key == "claims" else entries.items():
+        claims = flattened(entries, "formula", "undecidable", "grow")
+        for name, entry in claims if key == "claims" else entries.items():
             if name in seen:
                 raise InputError(f"{key}.{name} is declared twice.")
             seen.add(name)

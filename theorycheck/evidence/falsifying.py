@@ -1,5 +1,6 @@
 """`falsify` and `replay`: attacking claims, and seeing a saved attack again."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from theorycheck.evidence.examiner import Examiner
 from theorycheck.evidence.results import Verdict
 from theorycheck.evidence.search import BUDGETS
 from theorycheck.evidence.trajectory import strongest
-from theorycheck.evidence.workers import each_claim
+from theorycheck.evidence.workers import each_claim, portable
 from theorycheck.files import require_folder
 from theorycheck.model import ModelSource
 from theorycheck.progress import Progress, silent
@@ -29,6 +30,7 @@ class Falsification(Displayable):
     surprises: tuple[str, ...]
     """A claim with no recorded counterexample was refuted, or a recorded one no longer refutes."""
     saved: Mapping[str, Path]
+    model: str | None = None
 
     def blocks(self) -> Iterator[Block]:
         refuted = {verdict.name: verdict for verdict in self.verdicts if verdict.refutes}
@@ -42,9 +44,9 @@ class Falsification(Displayable):
         else:
             yield from (block for verdict in self.verdicts for block in verdict.blocks())
         yield from (f"Surprise: {surprise}" for surprise in self.surprises)
-        yield from (
-            f"To see {name} again: theorycheck replay {path}" for name, path in self.saved.items()
-        )
+        model = ["--model", self.model] if self.model else []
+        for name, path in self.saved.items():
+            yield f"To see {name} again: {shlex.join(['theorycheck', 'replay', str(path), *model])}"
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -123,7 +125,7 @@ def falsify(
         )
         replayed += again
     unexpected = tuple(surprises(examiner, found, replayed))
-    return Falsification(loaded, seed, budget, tuple(found), unexpected, saved)
+    return Falsification(loaded, seed, budget, tuple(found), unexpected, saved, portable(model))
 
 
 def best_refutation(verdicts: Iterable[Verdict]) -> Verdict | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -16,6 +17,7 @@ from theorycheck.evidence.observation import Case, Fidelity, Observation, Stage
 from theorycheck.evidence.premises import Judge, Standing, numbers_of
 from theorycheck.evidence.results import Verdict
 from theorycheck.formula.printing import short_number
+from theorycheck.formula.tree import names
 from theorycheck.verdict import Basis, Outcome, Premises
 
 Watcher = Callable[[Evaluator], None]
@@ -35,15 +37,10 @@ def tally(
     readings = observation.readings
     plain = Evaluator(claims, numbers_of(case.setting), readings, observation.facts, dtype)
 
-    def matters(claim: Claim) -> bool:
-        given = [claims.printed(id) for id in claim.premises if id in claims.ids]
-        conditions = any(id in claims.premises for id in claim.assumes)
-        return conditions or any(plain.varying.intersection(c.mentions) for c in (claim, *given))
-
     tallies = [
         Tally(claim, reading, keep_history)
         for claim in tested
-        for reading in list(readings)[: None if matters(claim) else 1]
+        for reading in list(readings)[: None if _depends(claims, claim, observation) else 1]
     ]
     with np.errstate(all="ignore"):
         for block in observation.blocks:
@@ -55,6 +52,17 @@ def tally(
             if watcher:
                 watcher(plain)
     return tallies
+
+
+def _depends(claims: Claims, claim: Claim, observation: Observation) -> bool:
+    """Whether the claim, or a premise of it, mentions a constant that the readings set."""
+    return any(_names(claims, claim) & set(values) for values in observation.readings.values())
+
+
+@lru_cache(maxsize=1024)
+def _names(claims: Claims, claim: Claim) -> set[str]:
+    conditions = (c for id in claim.premises for c in claims.conditions_of(id))
+    return {*claim.mentions, *(name for c in conditions for name in names(claim.expand(c)))}
 
 
 def _add(tallies: Iterable[Tally], plain: Evaluator) -> None:
@@ -91,7 +99,8 @@ def run_case(
 def _verdict(tally: Tally, judge: Judge) -> Verdict:
     claim, observation = tally.claim, judge.observation
     outcome, reason = _outcome(tally, judge.standing(claim, tally.reading), observation)
-    context = ", ".join(filter(None, (observation.description, tally.reading))) or "on the run"
+    reading = tally.reading if _depends(judge.claims, claim, observation) else ""
+    context = ", ".join(filter(None, (observation.description, reading))) or "on the run"
     reason = f"{context[0].upper()}{context[1:]}: {reason}"
     return replace(
         judge.verdict(claim, Basis.TRAJECTORY, outcome, reason, tally.reading),

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from theorycheck.claims import Claim
 from theorycheck.evidence.examiner import Examiner
-from theorycheck.model import Model, ModelSource
+from theorycheck.model import ModelSource, is_file
 from theorycheck.theory import load_theory
 from theorycheck.verdict import Form
 
@@ -20,12 +20,13 @@ _WORTH_WORKERS = 12  # claims; a worker takes a second or two to start
 
 def can_share(claims: Sequence[Claim], model: ModelSource) -> bool:
     """A worker loads the model by its name, so an object stays in this process."""
-    return len(claims) > _WORTH_WORKERS and not isinstance(model, Model) and joblib.cpu_count() > 1
+    named = isinstance(model, str | Path | None)
+    return named and len(claims) > _WORTH_WORKERS and joblib.cpu_count() > 1
 
 
 def portable(model: ModelSource) -> str | None:
     if isinstance(model, str | Path):
-        return str(Path(model).absolute()) if Path(model).is_file() else str(model)
+        return str(Path(model).expanduser().absolute()) if is_file(model) else str(model)
     return None
 
 

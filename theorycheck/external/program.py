@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from theorycheck.errors import InputError, LimitError
+from theorycheck.errors import InputError, LimitError, ModelError
 from theorycheck.model import Generator
 
 
@@ -69,7 +69,10 @@ def users_code(file: str) -> Iterator[None]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        kind = LimitError if isinstance(error, MemoryError) else InputError
+        numeric = isinstance(error, ValueError | ArithmeticError)
+        kind = (
+            LimitError if isinstance(error, MemoryError) else InputError if numeric else ModelError
+        )
         raise kind(_described(error, file)) from error
 
 

@@ -201,7 +201,11 @@ def read_goals(
 ) -> tuple[Condition, ...]:
     if isinstance(formula, str):
         pieces = re.split(r"(?<!\\);", formula)  # LaTeX's \; is a space
-        return tuple(c for piece in pieces for c in parse_conditions(piece, theory.spellings, norms=theory.norms))
+        return tuple(
+            c
+            for piece in pieces
+            for c in parse_conditions(piece, theory.spellings, norms=theory.norms)
+        )
     conditions = (formula,) if isinstance(formula, Condition) else tuple(formula)
     for name in (name for c in conditions for name in names(c) if name not in theory.spellings):
         raise InputError(f"Unknown name '{name}'. {suggestion(name, theory.spellings)}")

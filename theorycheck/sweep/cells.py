@@ -10,7 +10,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from theorycheck.errors import InputError
+from theorycheck.errors import InputError, ModelError
 from theorycheck.model import Model, ModelSource, load_model
 from theorycheck.sweep.assumptions import Assumptions
 from theorycheck.theory import Setting
@@ -64,6 +64,8 @@ def run_batch(job: Job, points: Mapping[int, Mapping[str, str]]) -> tuple[list[C
 def _measure(model: Model, group: Sequence[tuple[Cell, Setting]]) -> None:
     try:
         rows = model.summarize([setting for _, setting in group])
+    except ModelError:
+        raise
     except _CELL_ERRORS as error:
         if len(group) == 1:
             group[0][0].reason = _reason(error)

@@ -21,12 +21,12 @@ def read_conditions(
     return conditions
 
 
-def flattened(entries: Mapping[str, Any], marker: str) -> Iterator[tuple[str, Any]]:
+def flattened(entries: Mapping[str, Any], *markers: str) -> Iterator[tuple[str, Any]]:
     """Entries by full id. TOML reads the unquoted key `A3.a` as a table inside `A3`."""
     stack = [*entries.items()][::-1]
     while stack:
         id, entry = stack.pop()
-        if isinstance(entry, Mapping) and entry and not {marker, "about"} & set(entry):
+        if isinstance(entry, Mapping) and entry and not {*markers, "about"} & set(entry):
             stack += [(f"{id}.{key}", inner) for key, inner in entry.items()][::-1]
         else:
             yield id, entry

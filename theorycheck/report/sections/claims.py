@@ -33,7 +33,8 @@ from theorycheck.report.wording import STANDINGS, links, standing
 
 def catalogue(reading: Reading) -> Iterator[Node]:
     yield Paragraph(
-        "“Proved” is by algebra, for all parameters. “Numerical support” means that runs and "
+        "“Proved” is by algebra, for all parameters or at the sizes that its verdict names. "
+        "“Numerical support” means that runs and "
         "searches found no violation, which proves nothing. “Measured” means that the statement "
         "hides a constant. Under each setting is what the printed form did there: a failure "
         "outside its premises refutes nothing. Claims marked “ours” are not the paper's.",

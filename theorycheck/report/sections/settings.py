@@ -121,8 +121,8 @@ def outcomes(reading: Reading) -> Iterator[Node]:
 def _conclusions(reading: Reading, run: Json) -> Iterator[Table]:
     def evidence(id: str) -> Text:
         found = reading.at(run, id)
-        premises = dict.fromkeys(wording.open_premises(v).strip() for v in found.values())
-        return Lines((*(verdict["reason"] for verdict in found.values()), *filter(None, premises)))
+        premises = max(map(wording.open_premises, found.values()), key=len, default="").strip()
+        return Lines(tuple(filter(None, (*(v["reason"] for v in found.values()), premises))))
 
     rows = [
         (

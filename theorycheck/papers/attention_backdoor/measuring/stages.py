@@ -13,6 +13,7 @@ from theorycheck.evidence.observation import Block, Case, Fidelity, Observation
 from theorycheck.formula.printing import short_number
 from theorycheck.theory import Setting
 
+from .. import training
 from ..training import Data, Parameters, draw, train
 from ..training.blocks import flow_time
 from ..training.noise import split_sigma
@@ -95,7 +96,7 @@ class Drawn:
             fidelity=fidelity,
         )
 
-    def training(
+    def trained(
         self, dtype: Any, *, steps: int | None = None, until: float | None = None
     ) -> Observation:
         head = Head(self.data, self.noise, dtype)
@@ -119,7 +120,11 @@ def drawn(case: Case) -> Drawn:
     parameters = Parameters.from_numbers(numbers)
     if repeat := case.extras.get("draw", 0):
         parameters = replace(parameters, seed=parameters.seed + (repeat << 64))
-    noise = _noise(replace(parameters, eta=1.0), numbers["delta"])
+    return _drawn(parameters, numbers["delta"])
+
+
+def _drawn(parameters: Parameters, delta: float) -> Drawn:
+    noise = _noise(replace(parameters, eta=1.0), delta)
     return Drawn(replace(noise.data, parameters=parameters), noise)
 
 
@@ -131,21 +136,29 @@ def observe_run(case: Case, dtype: Any) -> Iterator[Observation]:
         block = run.block(Step(Head(run.data, run.noise, dtype), logits))
         yield run.observation("at a generated attention vector", iter([block]), flow=True)
     elif until := flow_time(run.data):
-        yield run.training(dtype, until=until)
-        yield run.training(dtype, steps=min(run.parameters.steps, _DESCENT_BESIDE_A_FLOW))
+        yield run.trained(dtype, until=until)
+        yield run.trained(dtype, steps=min(run.parameters.steps, _DESCENT_BESIDE_A_FLOW))
     else:
-        yield run.training(dtype, steps=run.parameters.steps)
+        yield run.trained(dtype, steps=run.parameters.steps)
 
 
 def observe_late(case: Case, dtype: Any) -> Iterator[Observation]:
-    yield drawn(case).training(dtype, until=HORIZON)
+    yield drawn(case).trained(dtype, until=HORIZON)
+
+
+@lru_cache(maxsize=64)
+def _final_state(parameters: Parameters, delta: float) -> training.Block:
+    """The last state alone. It is kept, since each conclusion asks for the same draws."""
+    *_, last = train(_drawn(parameters, delta).data, until=TRAINED)
+    final: dict[str, Any] = {k: v[-1:].copy() for k, v in vars(last).items() if np.ndim(v)}
+    return replace(last, **final)
 
 
 def observe_trained(case: Case, dtype: Any) -> Iterator[Observation]:
     run = drawn(case)
-    *_, last = train(run.data, until=TRAINED)
-    final: dict[str, Any] = {k: v[-1:] for k, v in vars(last).items() if isinstance(v, np.ndarray)}
-    block = run.block(States(Head(run.data, run.noise, dtype), replace(last, **final)))
+    block = run.block(
+        States(Head(run.data, run.noise, dtype), _final_state(run.parameters, run.noise.delta))
+    )
     yield Observation(description="", blocks=[block], facts=run.facts, fidelity=Fidelity.STATES)
 
 
