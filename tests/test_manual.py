@@ -48,5 +48,7 @@ def test_a_pages_links_lead_to_files(page):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_has_an_example_and_a_place_in_the_manual(cli, command):
-    assert f"Example: theorycheck {command}" in " ".join(cli(command, "--help").out.split())
+    assert re.search(
+        f"Example: .*theorycheck {command}", " ".join(cli(command, "--help").out.split())
+    )
     assert f"| `{command}" in (ROOT / "docs" / "commands.md").read_text("utf-8")

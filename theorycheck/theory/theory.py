@@ -12,7 +12,7 @@ from theorycheck.formula import limits
 from theorycheck.formula.monotone import Span
 from theorycheck.formula.parse import is_typeset, parse_expression
 from theorycheck.formula.printing import to_latex, to_text
-from theorycheck.formula.tree import Call, Condition, Expr, F, Formula, Name, names, substitute
+from theorycheck.formula.tree import Call, Condition, Expr, F, Formula, Name, substitute
 
 if TYPE_CHECKING:
     import sympy
@@ -149,11 +149,6 @@ class Theory(Displayable):
     def clauses_named(self, id: str) -> tuple[Clause, ...]:
         """The assumption `A3.a`, or all the clauses of `A3`."""
         return tuple(c for c in self.assumptions if id in (c.id, c.id.rpartition(".")[0]))
-
-    def bounded_in(self, formula: Formula) -> tuple[Symbol, ...]:
-        """The symbols of a formula that are known only through `at_most`."""
-        used = (self.symbols.get(name) for name in names(self.expand(formula)))
-        return tuple(symbol for symbol in used if symbol and symbol.at_most)
 
     @cached_property
     def sympy_symbols(self) -> "Mapping[str, sympy.Symbol]":

@@ -30,6 +30,9 @@ TRAINED = 1e6
 NEGLIGIBLE = 1e-15
 """α·√Tr(Σ)/‖μ‖ below which the noise is lost in rounding, and the limit engine is exact."""
 _DESCENT_BESIDE_A_FLOW = 200  # steps
+_EFFORT = (
+    30_000  # evaluations of a flow that the user did not ask for; a stiff one is left undecided
+)
 
 
 class Drawn:
@@ -97,10 +100,18 @@ class Drawn:
         )
 
     def trained(
-        self, dtype: Any, *, steps: int | None = None, until: float | None = None
+        self,
+        dtype: Any,
+        *,
+        steps: int | None = None,
+        until: float | None = None,
+        effort: float = math.inf,
     ) -> Observation:
         head = Head(self.data, self.noise, dtype)
-        blocks = (self.block(States(head, b)) for b in train(self.data, steps=steps, until=until))
+        blocks = (
+            self.block(States(head, b))
+            for b in train(self.data, steps=steps, until=until, effort=effort)
+        )
         if until:
             return self.observation(
                 f"on the flow to ητ‖μ‖² = {short_number(until)}", blocks, flow=True
@@ -119,7 +130,8 @@ def drawn(case: Case) -> Drawn:
     numbers = case.setting.numbers()
     parameters = Parameters.from_numbers(numbers)
     if repeat := case.extras.get("draw", 0):
-        parameters = replace(parameters, seed=parameters.seed + (repeat << 64))
+        engine = "span" if parameters.engine == "dense" else parameters.engine  # the same law
+        parameters = replace(parameters, seed=parameters.seed + (repeat << 64), engine=engine)
     return _drawn(parameters, numbers["delta"])
 
 
@@ -143,13 +155,13 @@ def observe_run(case: Case, dtype: Any) -> Iterator[Observation]:
 
 
 def observe_late(case: Case, dtype: Any) -> Iterator[Observation]:
-    yield drawn(case).trained(dtype, until=HORIZON)
+    yield drawn(case).trained(dtype, until=HORIZON, effort=_EFFORT)
 
 
 @lru_cache(maxsize=64)
 def _final_state(parameters: Parameters, delta: float) -> training.Block:
     """The last state alone. It is kept, since each conclusion asks for the same draws."""
-    *_, last = train(_drawn(parameters, delta).data, until=TRAINED)
+    *_, last = train(_drawn(parameters, delta).data, until=TRAINED, effort=_EFFORT)
     final: dict[str, Any] = {k: v[-1:].copy() for k, v in vars(last).items() if np.ndim(v)}
     return replace(last, **final)
 

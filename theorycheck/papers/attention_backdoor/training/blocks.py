@@ -1,5 +1,6 @@
 """Training as a stream of blocks, so that memory does not grow with its length."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -36,6 +37,7 @@ def train(
     *,
     steps: int | None = None,
     until: float | None = None,
+    effort: float = math.inf,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Block]:
     """Train as the data's engine does, or for `steps` of descent, or by flow `until` a time."""
@@ -44,7 +46,7 @@ def train(
     if steps is None and until is None:
         until = flow_time(data)
     if until:
-        return _flow(data, until, progress)
+        return _flow(data, until, progress, effort)
     steps = data.parameters.steps if steps is None else steps
     if steps > MOST_SINGLE_STEPS:
         raise LimitError(
@@ -76,8 +78,10 @@ def _descend(data: Data, steps: int, progress: Callable[[float], None]) -> Itera
         yield _block(data, step, np.ones(len(step)), rhos, logits, update, exact=True)
 
 
-def _flow(data: Data, until: float, progress: Callable[[float], None]) -> Iterator[Block]:
-    time, duration, rho, logits = integrate(data, until, progress)
+def _flow(
+    data: Data, until: float, progress: Callable[[float], None], effort: float
+) -> Iterator[Block]:
+    time, duration, rho, logits = integrate(data, until, progress, effort)
     step, weight = time / data.parameters.step_time, duration / data.parameters.step_time
     length = max(1, BLOCK_ELEMENTS // data.noisy.size)
     for start in range(0, len(time), length):

@@ -5,6 +5,7 @@ nearly linear in log t and twelve decades cost about as much as the first three.
 implicit where the flow is stiff, as it is when d < nT and p settles at a finite minimum.
 """
 
+import math
 import warnings
 from collections.abc import Callable
 
@@ -23,9 +24,12 @@ _FULL_JACOBIAN = 1500  # unknowns; beyond this the implicit method sees only the
 
 
 def integrate(
-    data: Data, until: float, progress: Callable[[float], None]
+    data: Data, until: float, progress: Callable[[float], None], effort: float = math.inf
 ) -> tuple[Array, Array, Array, Array]:
-    """The checkpoints' times, their weights in an integral over time, and ρ and the logits."""
+    """The checkpoints' times, their weights in an integral over time, and ρ and the logits.
+
+    It gives up once it has evaluated the flow `effort` times.
+    """
     from scipy.integrate import LSODA
 
     space, shape, parameters = space_of(data), data.noisy.shape, data.parameters
@@ -52,7 +56,7 @@ def integrate(
     done = 1
     with warnings.catch_warnings(action="ignore"):  # a failure is reported below
         for _ in range(_MOST_STEPS):
-            if solver.step() is not None or not np.isfinite(solver.y).all():
+            if solver.step() is not None or not np.isfinite(solver.y).all() or solver.nfev > effort:
                 break
             reached = int(np.searchsorted(clocks, solver.t, side="right"))
             if reached > done:
@@ -63,7 +67,7 @@ def integrate(
     if done < CHECKPOINTS:
         raise LimitError(
             f"The flow could not be followed accurately past time {unit * np.expm1(solver.t):.3g} "
-            f"of {until:.3g}. Set `until` below that."
+            f"of {until:.3g}." + " Set `until` below that." * (effort == math.inf)
         )
     time = np.append(unit * np.expm1(clocks[:-1]), until)
     simpson = np.array([1, *[4, 2] * (CHECKPOINTS // 2 - 1), 4, 1]) * clocks[1] / 3
