@@ -6,6 +6,7 @@ import pytest
 
 from theorycheck.evidence.cases import try_case
 from theorycheck.evidence.derivation import derive
+from theorycheck.evidence.mutation import mutate
 from theorycheck.evidence.observation import Case
 from theorycheck.evidence.search import BUDGETS, generated_cases
 from theorycheck.formula.parse import parse_expression
@@ -95,3 +96,7 @@ def test_an_identity_that_needs_a_premise_is_not_refuted_without_it(examiner):
     unit = claim.definitions | {"k": parse_expression("1/mu^2", examiner.claims.spellings)}
     assert examiner.prove(replace(claim, definitions=unit)).refutes
     assert not examiner.prove(replace(claim, definitions=unit, assumes=("unit-head",))).refutes
+
+
+def test_the_repaired_lemma_A2_is_a_check_that_can_fail():
+    assert [mutant.fate for mutant in mutate("A.2", budget=20).mutants] == ["caught"]

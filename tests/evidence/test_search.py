@@ -88,8 +88,8 @@ def test_false_mutants_are_caught_and_weaker_ones_are_told_apart(squares):
         ("tighter", "caught"),
         ("exponent", "caught"),
     }
-    bound = mutate("CS.pp", budget=30)
+    bound = mutate("eq25", budget=11)
     fates = {mutant.formula: mutant.fate for mutant in bound.mutants}
-    assert fates["D <= k*((1 - s)*B_4*E + (1 - s_P)*S_P)"] == "caught"
-    assert fates["D <= k*((1 + s)*B_4*E + (1 - s_P)*S_P + s_R*S_R)"] == "true"
+    assert fates["s_R >= 1 + (1 - zeta_R)/zeta_R*exp(gap_R)"] == "caught"
+    assert fates["s_R >= 1 - (1 + zeta_R)/zeta_R*exp(gap_R)"] == "true"
     assert bound.count("unsound") == 0

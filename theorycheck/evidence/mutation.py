@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from theorycheck.claims import Claim
+from theorycheck.claims import Claim, Part
 from theorycheck.display import Block, Displayable, Heading, Table
 from theorycheck.errors import InputError, LimitError
 from theorycheck.evidence import mutants
@@ -24,6 +25,7 @@ from theorycheck.evidence.search import generated_cases
 from theorycheck.evidence.trajectory import run_case
 from theorycheck.evidence.workers import each_claim
 from theorycheck.formula.printing import to_text
+from theorycheck.formula.tree import Comparison, Expr, difference
 from theorycheck.model import ModelSource
 from theorycheck.progress import Progress, silent
 from theorycheck.theory import Theory, catalog, load_theory
@@ -105,56 +107,77 @@ def _is_explicit(claim: Claim, examiner: Examiner) -> bool:
 
 
 def _mutate(examiner: Examiner, claim: Claim, budget: int, seed: int) -> list[Mutant]:
-    cases = generated_cases(claim, examiner.laboratory, budget=budget, seed=seed)
+    pieces = [replace(claim, parts=(part,)) for part in claim.parts]
     candidates = list(mutants.slips(examiner.claims, claim))
-    candidates += (("tighter", mutant) for mutant in _tighter(examiner, claim, cases))
-    alive = {f"{claim.id}~{index}": mutant for index, (_, mutant) in enumerate(candidates)}
-    for case in cases:
-        for verdict in _run(examiner, [replace(m, id=id) for id, m in alive.items()], case):
-            if verdict.refutes:
-                del alive[verdict.id]
-    original = examiner.prove(claim)
-    proved = examiner.prove.proves(claim)
+    alive = [mutant for _, mutant in candidates]
+    closest: dict[Claim, tuple[float, Case]] = {}
+    for case in generated_cases(claim, examiner.laboratory, budget=budget, seed=seed):
+        verdicts = _run(examiner, [*pieces, *alive], case)
+        alive = [m for m in alive if not (m in verdicts and verdicts[m].refutes)]
+        for piece in pieces:
+            slack = _slack(piece, verdicts.get(piece))
+            if slack is not None and (piece not in closest or slack < closest[piece][0]):
+                closest[piece] = slack, case
+    for piece, (slack, case) in closest.items():
+        candidates.append(("tighter", tighter := mutants.tightened(claim, piece.parts[0], slack)))
+        alive += [
+            m for m, verdict in _run(examiner, [tighter], case).items() if not verdict.refutes
+        ]
+    original, proved = examiner.prove(claim), examiner.prove.proves(claim)
     # Every false mutant would use up z3's time limit, so it is asked only where it was needed.
     prover = examiner.prove if original and "z3" in original.reason else examiner.prove.without_z3()
 
     def judged(kind: str, mutant: Claim) -> Mutant:
-        algebra = prover(mutant)
-        shown = prover.proves(mutant)
-        if mutant not in alive.values() or (algebra and algebra.refutes):
+        algebra, shown = prover(mutant), prover.proves(mutant)
+        if mutant not in alive or (algebra and algebra.refutes):
             fate = "unsound" if shown else "caught"
         else:
             fate = "true" if shown or _is_weaker(examiner, mutant, claim) else "survives"
-        return Mutant(
-            claim.name, kind, to_text(mutant.parts[0].condition), fate, proved and not shown
-        )
+        formula = to_text(mutant.parts[0].condition)
+        return Mutant(claim.name, kind, formula, fate, proved and not shown)
 
     return [judged(kind, mutant) for kind, mutant in candidates]
 
 
-def _run(examiner: Examiner, claims: list[Claim], case: Case) -> list[Verdict]:
+@lru_cache(maxsize=1024)
+def _renamed(claim: Claim) -> Claim:
+    """Verdicts are told apart by id, which a claim's mutants share."""
+    return replace(claim, id=f"{claim.id}~{id(claim)}")
+
+
+def _run(examiner: Examiner, claims: list[Claim], case: Case) -> dict[Claim, Verdict]:
+    numbered = {_renamed(claim).id: claim for claim in claims}
     with suppress(LimitError):
-        if claims:
-            return run_case(examiner.claims, claims, examiner.laboratory.stages[case.stage], case)
-    return []
+        found = run_case(
+            examiner.claims, [*map(_renamed, claims)], examiner.laboratory.stages[case.stage], case
+        )
+        return {numbered[verdict.id]: verdict for verdict in found}
+    return {}
 
 
-def _tighter(examiner: Examiner, claim: Claim, cases: list[Case]) -> Iterator[Claim]:
-    pieces = [
-        replace(claim, id=str(index), parts=(part,)) for index, part in enumerate(claim.parts)
-    ]
-    verdicts = [verdict for case in cases for verdict in _run(examiner, pieces, case)]
-    for piece in pieces:
-        own = (v for v in verdicts if v.id == piece.id and v.premises is Premises.MET)
-        # A slack of exactly 0 in an inequality is often 0 against 0, which no factor tightens.
-        equality = piece.parts[0].condition.operator == "=="
-        if slacks := [v.slack for v in own if v.slack is not None and (v.slack > 0 or equality)]:
-            yield mutants.tightened(claim, piece.parts[0], max(0, min(slacks)))
+def _slack(piece: Claim, verdict: Verdict | None) -> float | None:
+    if verdict is None or verdict.slack is None or verdict.premises is not Premises.MET:
+        return None
+    if piece.parts[0].condition.operator == "==":
+        return 0 if verdict.point and verdict.point.left else None
+    return verdict.slack if verdict.slack > 0 else None  # often 0 against 0, which nothing tightens
 
 
 def _is_weaker(examiner: Examiner, mutant: Claim, claim: Claim) -> bool:
+    """Whether it follows from the original, or leaves at least as much room at every point."""
+    (changed,) = mutant.parts
+
+    def room(part: Part) -> Expr:
+        return difference(part.condition.larger, part.condition.smaller)
+
+    goals = [changed] + [
+        Part(part.scope, Comparison(">=", (room(changed), room(part))))
+        for part in claim.parts
+        if part.scope == changed.scope
+        and part.condition.operator == changed.condition.operator != "=="
+    ]
     options = dict.fromkeys([claim.proof or (), *((group,) for group in examiner.claims.facts)])
-    attempts = (replace(mutant, proof=groups, steps=()) for groups in options)
+    attempts = (replace(mutant, parts=(g,), proof=o, steps=()) for o in options for g in goals)
     return any(
         derive(examiner.claims, attempt, [claim], thorough=False).outcome is Outcome.HOLDS
         for attempt in attempts

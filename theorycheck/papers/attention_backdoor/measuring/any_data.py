@@ -72,7 +72,7 @@ def observe_matrix(case: Case, dtype: Any) -> Iterator[Observation]:
         "through_W": through_W,
         "through_p": through_p,
         "±through_p": 1e-9 * np.abs(through_p).max(),
-        "skew": skew * (skew > 1e-12),  # a rotation's entries are rounded
+        "skew": skew,
     })  # fmt: skip
 
 
