@@ -42,7 +42,7 @@ def visit(browser, written):
 
     def open_page(path=written / "report.html", width=1280, **options):
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda sent: sent.url == path.as_uri() or problems.append(sent.url))
         page.goto(path.as_uri())
         pages.append(page)
