@@ -107,7 +107,7 @@ def _meanwhile(examiner: Examiner, model: ModelSource) -> Iterator[Callable[[], 
         return
     from joblib.externals.loky import ProcessPoolExecutor
 
-    source = examiner.claims.theory.reference, examiner.claims.digest, workers.portable(model)
+    source = workers.source_of(examiner, model)
     pool = ProcessPoolExecutor(1)
     try:
         with threadpool_limits(1):
@@ -116,7 +116,7 @@ def _meanwhile(examiner: Examiner, model: ModelSource) -> Iterator[Callable[[], 
         pool.shutdown(kill_workers=True)
 
 
-def _general_in_worker(source: tuple[str, str, str | None]) -> _General:
+def _general_in_worker(source: workers.Source) -> _General:
     with threadpool_limits(1):
         return _general(workers.examiner_in_worker(*source))
 

@@ -6,12 +6,27 @@ from functools import cached_property
 from pathlib import Path
 
 from theorycheck.errors import InputError, suggestion
-from theorycheck.formula.tree import Comparison, Expr, F, Name, children, names, with_children
+from theorycheck.formula.tree import (
+    Call,
+    Comparison,
+    Expr,
+    F,
+    Formula,
+    Name,
+    children,
+    names,
+    with_children,
+)
 from theorycheck.theory import Theory
 from theorycheck.verdict import Form
 
 PARAMETERS = "parameters"
 """The stage of a claim about the symbols alone, which the solver decides."""
+
+
+def is_aggregate(formula: Formula) -> bool:
+    """Whether it is a sum over a scope, or a sum or minimum over the steps so far."""
+    return isinstance(formula, Call) and formula.function.startswith(("sum", "running_"))
 
 
 @dataclass(frozen=True)

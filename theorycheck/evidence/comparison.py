@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from theorycheck.claims import Claim
+from theorycheck.claims.claim import is_aggregate
 from theorycheck.evidence.numeric import MEASURED, BallEvaluator, Evaluator, Node, compile_formula
 from theorycheck.evidence.results import Point
 from theorycheck.formula.printing import to_text
-from theorycheck.formula.tree import Call, Comparison, Expr, Formula, Name, children
+from theorycheck.formula.tree import Comparison, Expr, Formula, Name, children
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ def compile_comparison(claim: Claim, condition: Comparison, scope: str = "") -> 
         if isinstance(formula, Name):
             inner = claim.definitions.get(formula.name)
             return [formula, *(leaves(inner, depth - 1) if inner and depth else [])]
-        if isinstance(formula, Call) and formula.function.startswith(("sum", "running_")):
+        if is_aggregate(formula):
             return []
         return [leaf for part in children(formula) for leaf in leaves(part, depth)]
 

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from theorycheck.claims import Claim, Claims, Part
+from theorycheck.claims.claim import is_aggregate
 from theorycheck.evidence.algebra import Implication, sign_conditions
 from theorycheck.formula.monotone import Span, span
 from theorycheck.formula.printing import short_number, to_text
@@ -68,12 +69,8 @@ def derive(
     return Derivation(Outcome.HOLDS, "trusted to z3" if work.trusts_z3 else "in exact arithmetic")
 
 
-def _is_aggregate(formula: Formula) -> bool:
-    return isinstance(formula, Call) and formula.function.startswith(("sum", "running_"))
-
-
 def _has_aggregate(formula: Formula) -> bool:
-    return any(map(_is_aggregate, walk(formula)))
+    return any(map(is_aggregate, walk(formula)))
 
 
 class _Work:
@@ -200,7 +197,7 @@ class _Work:
         if isinstance(formula, Name) and formula.name in self.bodies:
             if formula.name.partition("#")[0] not in opaque:
                 return self._open(self.bodies[formula.name], opaque)  # type: ignore[return-value]
-        elif isinstance(formula, Call) and _is_aggregate(formula):
+        elif isinstance(formula, Call) and is_aggregate(formula):
             atom = self._atoms.setdefault(formula, f"@{len(self._atoms)}")
             self.ranks[atom] = -1
             return Name(atom)  # type: ignore[return-value]

@@ -15,6 +15,8 @@ from theorycheck.theory import load_theory
 from theorycheck.verdict import Form
 
 T = TypeVar("T")
+Source = tuple[str, str, str | None]
+"""The arguments from which `examiner_in_worker` builds an examiner again."""
 _WORTH_WORKERS = 12  # claims; a worker takes a second or two to start
 
 
@@ -30,15 +32,17 @@ def portable(model: ModelSource) -> str | None:
     return None
 
 
+def source_of(examiner: Examiner, model: ModelSource) -> Source:
+    return examiner.claims.theory.reference, examiner.claims.digest, portable(model)
+
+
 @lru_cache(maxsize=1)
 def examiner_in_worker(theory: str, digest: str, model: str | None) -> Examiner:
     """`digest` keeps a worker that outlives a call from reusing claims that were edited since."""
     return Examiner.of(load_theory(theory), model)
 
 
-def _in_worker(
-    work: Callable[..., T], source: tuple[str, str, str | None], key: tuple[str, Form], *more: Any
-) -> T:
+def _in_worker(work: Callable[..., T], source: Source, key: tuple[str, Form], *more: Any) -> T:
     examiner = examiner_in_worker(*source)
     return work(examiner, examiner.claims.forms[key], *more)
 
@@ -55,6 +59,6 @@ def each_claim(
         with threadpool_limits(1):
             yield from (work(examiner, claim, *more) for claim in claims)
         return
-    source = examiner.claims.theory.reference, examiner.claims.digest, portable(model)
+    source = source_of(examiner, model)
     tasks = (joblib.delayed(_in_worker)(work, source, (c.id, c.form), *more) for c in claims)
     yield from joblib.Parallel(n_jobs=-1, return_as="generator", batch_size=1)(tasks)
