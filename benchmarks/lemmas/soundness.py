@@ -26,8 +26,8 @@ GROUPS = {
         outcomes.expectation,
     ],
     "laws": [
-        partial(outcomes.law, name) if name in outcomes.OF_CHANCE else recipes.Instances(name).trial
-        for name in LAWS
+        *(recipes.Instances(name).trial for name in LAWS if name not in outcomes.OF_CHANCE),
+        *(partial(outcomes.law, name) for name in outcomes.OF_OUTCOMES),
     ],
     "rules": [*(partial(steps.step, name) for name in steps.STEPS), outcomes.average],
     "altered certificates": [forgeries.forgery],

@@ -35,7 +35,7 @@ def test_each_law_is_true(name):
     assert tally(recipes.Instances(name).trial, 30)["true"] >= 10
 
 
-@pytest.mark.parametrize("name", outcomes.OF_CHANCE)
+@pytest.mark.parametrize("name", outcomes.OF_OUTCOMES)
 def test_each_law_of_chance_is_true_at_every_outcome(name):
     assert tally(partial(outcomes.law, name), 40)["true"] >= 15
 

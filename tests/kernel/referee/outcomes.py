@@ -30,6 +30,8 @@ RANDOM = {
 PROBLEM = problem_in(theory_of(SYMBOLS | RANDOM))
 ATOMS = {name: PROBLEM.symbol(name) for name in "XYZxpn"}
 OF_CHANCE = [name for name, law in LAWS.items() if law.__module__ == chance_laws.__name__]
+OF_OUTCOMES = [name for name in OF_CHANCE if name != "normal_product"]
+"""That law has no discrete instance, so it is held against an integral."""
 
 
 class _UndrawnError(Exception):

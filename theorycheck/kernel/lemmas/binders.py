@@ -20,7 +20,9 @@ from theorycheck.kernel.lemmas.terms import (
     MAKERS,
     ZERO,
     Atom,
+    Monomial,
     Node,
+    Rational,
     Sort,
     Term,
     makes,
@@ -49,6 +51,9 @@ def substitute(body: Body, values: Mapping[Atom, Term]) -> Body:
     for atom, value in values.items():
         require(atom.sort.shape == value.shape, "a substitution changes a shape")
     known: dict[Node, Any] = {}
+    # With no binder among the values no height can rise, so an index can keep its name.
+    is_flat = not any(node.op in BINDERS for x in values.values() for node in x.inside)
+    spoken_of = {name for atom, value in values.items() for name in atom.free | value.free}
 
     def of(x: Any) -> Any:
         work.spend(1)
@@ -58,8 +63,12 @@ def substitute(body: Body, values: Mapping[Atom, Term]) -> Body:
             return x
         if isinstance(x, Statement):
             return rebuilt(x)
-        factors = ((c, [_raised(rebuilt(a), k) for a, k in monomial]) for monomial, c in x)
-        return total((product(each) * c for c, each in factors), x.shape)
+        return total((moved(monomial, c) for monomial, c in x), x.shape)
+
+    def moved(monomial: Monomial, c: Rational) -> Term:
+        kept = tuple(pair for pair in monomial if pair[0].inside.isdisjoint(values))
+        changed: list[Term] = [_raised(rebuilt(a), k) for a, k in monomial if (a, k) not in kept]
+        return product([single(kept, c), *changed])
 
     def rebuilt(node: Node) -> Any:
         if isinstance(node, Atom) and (node in values or node.inside.isdisjoint(values)):
@@ -68,7 +77,7 @@ def substitute(body: Body, values: Mapping[Atom, Term]) -> Body:
             known[node] = _under_expectation(node, values)
         if node not in known:
             args: tuple[Any, ...] = node.args
-            if node.op in BINDERS:
+            if node.op in BINDERS and not (is_flat and args[0] not in spoken_of):
                 args = (index := fresh(), *args[1:3], opened(node, index.term))
             known[node] = MAKERS[node.op](*map(of, args))
         return known[node]
@@ -109,7 +118,7 @@ def _height(body: Term | Statement) -> int:
 def _closed(index: Atom, body: Body) -> tuple[Atom, Body]:
     bound = variable(f"#{_height(body)}")
     require(bound == index or bound not in body.free, "an index would be captured")
-    return bound, substitute(body, {index: bound.term})
+    return bound, body if bound == index else substitute(body, {index: bound.term})
 
 
 def _each(index: Atom, low: Term, high: Term, body: Body) -> list[Body] | None:

@@ -186,3 +186,22 @@ def generating_function(x: Atom, s: Term, squared: bool) -> Statement:
     """E exp sX for a draw X, or E exp s(X − μ)² for a normal one."""
     centred, finite = cumulant_of(x, s, squared)
     return (law_of(x)[1] & finite).implies(equal(capped(centred), 1))
+
+
+def product_cumulant(x: Atom, y: Atom, s: Term) -> tuple[Term, Statement]:
+    """sXY − log E exp sXY for two centred normal draws, and where that is finite."""
+    _require_fixed(s)
+    (first, drawn), (second, also) = law_of(x), law_of(y)
+    centred = all(law.name == "normal" and not law.parameters[0] for law in (first, second))
+    require(centred, "that generating function is not known")
+    room = 1 - (s * first.parameters[1] * second.parameters[1]) ** 2
+    return s * x.term * y.term + log(room) / 2, drawn & also & apart(x.term, y.term) & below(
+        0, room
+    )
+
+
+@registered
+def normal_product(x: Atom, y: Atom, s: Term) -> Statement:
+    """E exp sXY = (1 − s²σ²σ′²)^(−1/2) for independent centred normal draws (Craig, 1936)."""
+    centred, finite = product_cumulant(x, y, s)
+    return finite.implies(equal(capped(centred), 1))

@@ -16,14 +16,18 @@ SMOOTH = frozenset(("exp", "log", "root", "inverse"))
 def derivative(body: Term, x: Atom) -> Term:
     """It is the true one wherever `differentiable` holds."""
     require_numbers(body)
-    slopes = {atom: _slope(atom, x) for atom in body.atoms if x in atom.inside}
-    terms = []
+    return total(rest * _slope(atom, x) for atom, rest in partials(body, x))
+
+
+def partials(body: Term, x: Atom) -> list[tuple[Atom, Term]]:
+    """Each atom that depends on x, with the derivative of the polynomial in it."""
+    found: dict[Atom, list[Term]] = {}
     for monomial, c in body:
-        for atom, power in (pair for pair in monomial if pair[0] in slopes):
+        for atom, power in (pair for pair in monomial if x in pair[0].inside):
             lowered = ((a, k - 1 if a == atom else k) for a, k in monomial)
             rest = single(tuple(pair for pair in lowered if pair[1]), c)
-            terms.append(rest * number(power) * slopes[atom])
-    return total(terms)
+            found.setdefault(atom, []).append(rest * number(power))
+    return [(atom, total(terms)) for atom, terms in found.items()]
 
 
 def _slope(atom: Atom, x: Atom) -> Term:

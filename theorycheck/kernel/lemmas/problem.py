@@ -52,7 +52,7 @@ class Problem:
         """That the goal has a value, and is true."""
         with work.limited(work.READING):
             self._require_founded()
-            return _fixed(Reader(self, proving=True).statement(goal))
+            return fixed(Reader(self, proving=True).statement(goal))
 
     @cached_property
     def given(self) -> Mapping[str, Statement]:
@@ -60,7 +60,7 @@ class Problem:
         found: dict[str, Statement] = {}
         for id, condition in self.hypotheses:
             with suppress(*UNREAD), work.limited(work.READING):
-                read = _fixed(Reader(self, proving=False).statement(condition))
+                read = fixed(Reader(self, proving=False).statement(condition))
                 found[id] = found.get(id, TRUE) & read
         for name, symbol in self.signature.symbols.items():
             with suppress(*UNREAD), work.limited(work.READING):
@@ -251,7 +251,7 @@ def _slot(reader: Reader, slot: Expr) -> Term:
     return found
 
 
-def _fixed(statement: Statement) -> Statement:
+def fixed(statement: Statement) -> Statement:
     if statement.random:
         raise UnreadError("something random outside prob(…) and expect(…)")
     return statement

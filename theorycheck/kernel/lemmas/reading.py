@@ -17,7 +17,7 @@ from theorycheck.formula.operators import Function
 from theorycheck.formula.printing import to_text
 from theorycheck.formula.tree import Condition, Expr, Loop
 from theorycheck.formula.whole.signature import Signature
-from theorycheck.kernel.lemmas import binders, chance, linear, scalars, work
+from theorycheck.kernel.lemmas import binders, chance, gradients, linear, scalars, work
 from theorycheck.kernel.lemmas.statements import (
     TRUE,
     Statement,
@@ -278,11 +278,20 @@ class Reader(Fold[Term]):
             case tree.Applied(name, parts) if name not in self.signature.functions:
                 rule = binders.gradient if isinstance(node, tree.Gradient) else binders.value
                 return rule(self.names.symbol(name), *map(self.of, parts))
-            case tree.Applied(name, parts) if not isinstance(node, tree.Gradient):
+            case tree.Applied(name, parts):
                 line = self.signature.functions[name]
-                arguments = zip(line.variables, map(self.of, parts), strict=True)
-                return self.at(dict(arguments), line.body)
+                arguments = dict(zip(line.variables, map(self.of, parts), strict=True))
+                if isinstance(node, tree.Gradient):
+                    return self._gradient(line.body, arguments, line.variables[0])
+                return self.at(arguments, line.body)
         raise UnreadError(to_text(node)[:80])
+
+    def _gradient(self, body: Expr, arguments: Mapping[str, Term], first: str) -> Term:
+        x = gradients.argument(arguments[first].shape)
+        value, needs = self.apart(lambda: self.at({**arguments, first: x.term}, body))
+        at_the_point = {x: arguments[first]}
+        self.needs.append(binders.substitute(needs, at_the_point))
+        return binders.substitute(gradients.gradient(value, needs, x), at_the_point)
 
     def _expectation(self, node: tree.Chance) -> Term:
         """What it needs of the draws, it needs almost surely."""

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from hashlib import blake2b
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 from flint import fmpq
 
@@ -42,15 +42,8 @@ class Node(str):
     """For a random symbol, how it is drawn. See `chance`."""
 
     def __new__(cls, op: str, *args: Any, **known: Any) -> Self:
-        depth = 1 + max((node.depth for node in nodes_of(args)), default=0)
-        if depth > DEPTH:
-            raise LimitError(f"A term is nested deeper than the limit of {DEPTH} levels.")
-        work.spend(10 + len(text := repr((op, args, known))) // 50)
-        digest = blake2b(text.encode(), digest_size=20).hexdigest()
-        name = args[0] if args and type(args[0]) is str else ""
-        node = super().__new__(cls, f"{depth:04}{op} {name} {digest}")
-        vars(node).update(known, op=op, args=args, depth=depth)
-        return node
+        work.spend(10)
+        return cast(Self, _node(cls, op, args, tuple(known.items())))
 
     def __repr__(self) -> str:
         return f"<{self}>"
@@ -76,6 +69,20 @@ class Node(str):
         if self.op in EXPECTATIONS:
             return False
         return self.law is not None or any(node.random for node in nodes_of(self.args))
+
+
+@lru_cache(maxsize=1 << 16)
+def _node(kind: type[Node], op: str, args: tuple[Any, ...], known: tuple[Any, ...]) -> Node:
+    """Equal nodes are one object while they are in use, and share what is known of them."""
+    depth = 1 + max((node.depth for node in nodes_of(args)), default=0)
+    if depth > DEPTH:
+        raise LimitError(f"A term is nested deeper than the limit of {DEPTH} levels.")
+    work.spend(len(text := repr((op, args, dict(known)))) // 50)
+    digest = blake2b(text.encode(), digest_size=20).hexdigest()
+    name = args[0] if args and type(args[0]) is str else ""
+    node = str.__new__(kind, f"{depth:04}{op} {name} {digest}")
+    vars(node).update(known, op=op, args=args, depth=depth)
+    return node
 
 
 EXPECTATIONS = frozenset(("expect", "capped"))
@@ -148,6 +155,8 @@ def plain(power: Exponent) -> Exponent:
 class Term:
     """A coefficient, never 0, for each monomial. It never changes."""
 
+    _cost: int | None = None
+
     def __init__(self, parts: Mapping[Monomial, fmpq], shape: Shape = ()) -> None:
         self.parts, self.shape = {m: c for m, c in parts.items() if c}, shape
         if work.is_counted():
@@ -172,10 +181,13 @@ class Term:
     def _hash(self) -> int:
         return hash(tuple((monomial, c.p, c.q) for monomial, c in self))
 
-    @cached_property
+    @property
     def cost(self) -> int:
         """In units of work: one for each monomial, and more for one that is long."""
-        return sum(1 + len(m) // 4 + c.height_bits() // 512 for m, c in self.parts.items())
+        if self._cost is None:
+            sizes = [len(m) // 4 + c.height_bits() // 512 for m, c in self.parts.items()]
+            self._cost = len(sizes) + sum(sizes)
+        return self._cost
 
     @cached_property
     def _sorted(self) -> list[tuple[Monomial, fmpq]]:
