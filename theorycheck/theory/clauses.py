@@ -1,6 +1,7 @@
 """Formulas to clauses: one for each link of a chain, and each part of an "all of these"."""
 
 from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from theorycheck.core.errors import InputError, LimitError, located
@@ -81,6 +82,17 @@ def read_clauses(section: str, entries: Mapping[str, Any], theory: Theory) -> tu
                 Clause(f"{id}.{_letters(index)}" if len(conditions) > 1 else id, condition, about)
             )
     return tuple(clauses)
+
+
+def assuming(theory: Theory, sources: Any) -> Theory:
+    """The theory with further assumptions, whose ids are `also1`, `also2` and so on."""
+    if not (added := texts(sources)):
+        return theory
+    entries = {f"also{place}": source for place, source in enumerate(added, 1)}
+    clauses = (*theory.assumptions, *read_clauses("assumptions", entries, theory))
+    if len({clause.id for clause in clauses}) < len(clauses):
+        raise InputError("The theory has a clause named like `also1`. Rename it.")
+    return replace(theory, assumptions=clauses, added=added)
 
 
 def _require_few(count: int) -> None:

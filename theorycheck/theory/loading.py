@@ -31,8 +31,8 @@ _HEADER = ("name", "title", "citation", "model", "examples", "notes")
 _TABLES = ("symbols", "definitions", "options", "constraints", "assumptions")
 _CLAIM_KEYS = (
     "claims", "measurements", "scopes", "premises", "facts", "repairs", "standing", "opaque",
-    "always_assumed", "as_unknowns",
-    "in_force", "report", "include",
+    "always_assumed", "as_unknowns", "in_force", "report", "include",
+    "indices", "data", "setup", "construction", "lemmas", "proofs",
 )  # fmt: skip
 RESERVED = ("theory", "schema", "inferred", "about")
 """Keys of a setting file that are not parameters."""

@@ -75,6 +75,8 @@ class Theory(Displayable):
     families: Mapping[str, tuple[Rule, ...]] = field(default_factory=dict, repr=False)
     functions: Mapping[str, Rule] = field(default_factory=dict, repr=False)
     """Like `families`, these are defined. The declared ones are among the symbols."""
+    added: tuple[str, ...] = ()
+    """The text of the assumptions that one question has put after the theory's own."""
 
     @cached_property
     def signature(self) -> Signature:

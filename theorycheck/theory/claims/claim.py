@@ -9,10 +9,22 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from theorycheck.core.errors import InputError, suggestion
 from theorycheck.core.verdict import Form
-from theorycheck.formula.tree import Comparison, Condition, Expr, F, names, substitute, walk, words
+from theorycheck.formula.tree import (
+    Comparison,
+    Condition,
+    Expr,
+    F,
+    Name,
+    names,
+    number,
+    substitute,
+    walk,
+    words,
+)
 from theorycheck.formula.whole.signature import Rule, Signature
 from theorycheck.theory import Theory
 from theorycheck.theory.definitions import in_dependency_order
@@ -235,6 +247,8 @@ class Claims:
     """The two symbols whose plane the report draws."""
     keep_fixed: tuple[str, ...]
     """The symbols that keep their values when the report asks if the assumptions can hold."""
+    tables: Mapping[str, Mapping[str, Any]] = field(repr=False)
+    """As written. The construction is read from them only when it is needed."""
     counterexamples: Path
     digest: str
 
@@ -248,6 +262,16 @@ class Claims:
     @property
     def ids(self) -> tuple[str, ...]:
         return tuple(id for id, form in self.forms if form is Form.PRINTED)
+
+    @cached_property
+    def granted(self) -> Mapping[str, tuple[Part, ...]]:
+        """What a derivation may take without a lemma, by the names that `trusts` has for it."""
+        positive = (name for name, known in self.measurements.items() if known.positive)
+        signs = {name: (Part("", Comparison(">", (Name(name), number(0)))),) for name in positive}
+        return {
+            **{f"facts.{group}": parts for group, parts in self.facts.items()},
+            **{f"measurements.{name}": parts for name, parts in signs.items()},
+        }
 
     def printed(self, id: str) -> Claim:
         if (id, Form.PRINTED) not in self.forms:
@@ -265,6 +289,12 @@ class Claims:
         """The claim that a premise's id names, unless a clause or a named premise has that id."""
         taken = premise in self.premises or self.theory.clauses_named(premise)
         return None if taken else self.forms.get((premise, Form.PRINTED))
+
+    def require_one_fact(self, claim: Claim) -> None:
+        """Only what is true or false of a whole run can be assumed."""
+        scoped = any(p.scope or self.scopes.keys() & words(p.condition) for p in claim.parts)
+        if scoped or claim.guards or claim.hides_constant or not claim.goals:
+            raise InputError(f"'{claim.id}' cannot be assumed, since it is not one fact. Use it.")
 
     def stated_by(self, premise: str) -> tuple[Condition, ...]:
         """What a clause, a named premise or an assumed claim says, in the printed definitions."""

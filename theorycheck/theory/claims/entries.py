@@ -214,11 +214,11 @@ class FormulaReader:
 
     def measurement(self, entry: Any) -> Measurement:
         flags = ("positive", "fixed", "is_index")
-        entry = table(with_current_keys(entry), ("about", "latex", *flags))
+        entry = table(with_current_keys(entry), ("about", "latex", "formula", *flags))
         return Measurement(text(entry.get("about", "")), *(flag(entry, key) for key in flags))
 
     def scope(self, entry: Any) -> Scope:
-        table(entry, ("about", "latex", "axes", "averages"))
+        table(entry, ("about", "latex", "axes", "averages", "points"))
         averages = table(entry.get("averages", {}), self.tables["scopes"])
         for renaming in averages.values():
             for name in (*table(renaming), *renaming.values()):

@@ -11,7 +11,6 @@ from typing import Any
 from theorycheck.core.errors import InputError, LimitError, located, one_of
 from theorycheck.core.verdict import Form
 from theorycheck.formula import limits
-from theorycheck.formula.tree import words
 from theorycheck.theory import Theory, catalog
 from theorycheck.theory.claims.claim import Claim, Claims, Premise, Repair, as_changed
 from theorycheck.theory.claims.entries import FormulaReader, claim_fields, flag, with_current_keys
@@ -19,7 +18,10 @@ from theorycheck.theory.claims.unread import unread
 from theorycheck.theory.documents import read_document, table, text, texts
 from theorycheck.theory.loading import flattened
 
-_TABLES = ("claims", "measurements", "scopes", "premises", "facts", "repairs", "definitions")
+_TABLES = (
+    "claims", "measurements", "scopes", "premises", "facts", "repairs", "definitions",
+    "indices", "data", "setup", "construction", "lemmas", "proofs",
+)  # fmt: skip
 _OTHER_KEYS = ("always_assumed", "in_force", "as_unknowns", "report")
 _LOADED: dict[str, Claims] = {}
 
@@ -64,6 +66,7 @@ def _build(theory: Theory, documents: list[dict[str, Any]], folder: Path, digest
         ),
         region=_symbols(report, "region", theory),
         keep_fixed=_symbols(report, "keep_fixed", theory),
+        tables=tables,
         counterexamples=folder,
         digest=digest,
     )
@@ -173,7 +176,8 @@ def _forms(
         ]
         kept = [id for id in passed if id not in claims.premises or claims.premises[id].inherited]
         inherited = _premise_ids(kept, claims, read)
-        _require_run_level(own, claims, read)
+        for other in filter(None, map(read.get, own)):
+            claims.require_one_fact(other)
         throughout = () if general or claim.grow else claims.in_force
         in_force = _premise_ids([*throughout, *claim.in_force], claims, {})
         if claim.form is Form.PRINTED and all(claims.repairs[id].notation for id in claim.repairs):
@@ -220,13 +224,3 @@ def _premise_ids(
             known = [*(clause.id for clause in claims.theory.assumptions), *claims.premises, *read]
             found.append(one_of(id, known))
     return tuple(dict.fromkeys(found))
-
-
-def _require_run_level(assumed: tuple[str, ...], claims: Claims, read: Mapping[str, Claim]) -> None:
-    for other in (other for other in assumed if other in read):
-        claim = read[other]
-        scoped = any(
-            part.scope or set(words(part.condition)) & set(claims.scopes) for part in claim.parts
-        )
-        if scoped or claim.guards or claim.hides_constant or not claim.goals:
-            raise InputError(f"'{other}' cannot be assumed, since it is not one fact. Use it.")

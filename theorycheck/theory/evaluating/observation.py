@@ -34,6 +34,8 @@ class Observation:
     bounds: Callable[[], Mapping[str, tuple[float, float]]] = dict
     """What the data shows of the symbols that are known through `at_most`."""
     approximates: Approximation = "nothing"
+    lacks: frozenset[str] = frozenset()
+    """Measurements that it cannot give. A claim that names one is left undecided."""
     outside: tuple[str, ...] = ()
     """Premises of the whole analysis that this way of observing cannot be shown to meet."""
 

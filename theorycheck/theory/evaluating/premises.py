@@ -203,7 +203,8 @@ class Hypotheses:
         unknown = names(resolved := self.setting.resolve(condition))
         if not unknown:
             return outcome_of(resolved)
-        if self.observation is UNOBSERVED or not set(unknown) <= set(self.claims.measurements):
+        measured = self.claims.measurements.keys() - self.observation.lacks
+        if self.observation is UNOBSERVED or not set(unknown) <= measured:
             return Outcome.UNDECIDED
         with np.errstate(all="ignore"):
             true, false = truth(compile_comparison(source, condition), self._rounded, "", reading)
