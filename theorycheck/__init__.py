@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from theorycheck.theory import Setting, Theory
     from theorycheck.workflows.falsifying import falsify, replay
     from theorycheck.workflows.mutation import mutate
+    from theorycheck.workflows.scripts import proofs
     from theorycheck.workflows.show.showing import show
     from theorycheck.workflows.sources import load_setting, load_theory
     from theorycheck.workflows.templates import init
@@ -39,8 +40,8 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError", "Outcome", "ReadingWarning", "Report", "Run", "Setting", "Theory", "audit",
     "certify", "check", "check_all", "diff", "falsify", "init", "load_setting", "load_theory",
-    "mutate", "prove", "redundant", "replay", "reproduce", "run_sweep", "scaling", "show",
-    "simulate", "solve", "verify",
+    "mutate", "proofs", "prove", "redundant", "replay", "reproduce", "run_sweep", "scaling",
+    "show", "simulate", "solve", "verify",
 ]  # fmt: skip
 
 _HOMES = {
@@ -57,6 +58,7 @@ _HOMES = {
     "load_setting": "workflows.sources",
     "load_theory": "workflows.sources",
     "mutate": "workflows.mutation",
+    "proofs": "workflows.scripts",
     "replay": "workflows.falsifying",
     "show": "workflows.show.showing",
     "verify": "workflows.verification",

@@ -9,6 +9,7 @@ replaces the one that a setting names, and `overrides` replace its values, as `-
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,12 +76,15 @@ def solve(
     overrides: Values = None,
     minimize: str | Sequence[str] = (),
     all_conflicts: bool = False,
+    also: str | Sequence[str] = (),
 ) -> Solution:
-    """Can the symbols left open be chosen so that the assumptions hold?"""
+    """Can the symbols left open be chosen so that the assumptions hold, and `also` these?"""
     from theorycheck import solver
+    from theorycheck.theory.clauses import assuming
 
+    read = read_setting(setting, theory, overrides, constrained=False)
     return solver.solve(
-        read_setting(setting, theory, overrides, constrained=False),
+        replace(read, theory=assuming(read.theory, also if isinstance(also, str) else [*also])),
         minimize=minimize,
         all_conflicts=all_conflicts,
     )

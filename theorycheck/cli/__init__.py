@@ -26,8 +26,8 @@ from theorycheck.core.errors import InputError
 _IN_ORDER = (
     assumptions.check, assumptions.solve, assumptions.prove, assumptions.scaling,
     assumptions.certify, simulate.simulate, records.verify, claims.falsify, claims.replay,
-    audit.audit, claims.mutate, sweep.sweep, reproduce.reproduce, records.report, records.diff,
-    theories.show, theories.init,
+    claims.proofs, audit.audit, claims.mutate, sweep.sweep, reproduce.reproduce, records.report,
+    records.diff, theories.show, theories.init,
 )  # fmt: skip
 COMMANDS = {command.__name__: command for command in _IN_ORDER}
 

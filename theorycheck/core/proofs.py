@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict  # pydantic cannot read typing's before Python 3.12
 
-from theorycheck.core.document import Math, Paragraph, Table, Text, tabulated
+from theorycheck.core.document import Code, Math, Paragraph, Table, Text, tabulated
 
 _MOST_LINES = 80
 _LONGEST = 700
@@ -37,7 +37,7 @@ class LineEntry(TypedDict):
 class ProofEntry(TypedDict):
     """The proof of one formula. docs/proofs.md describes the keys."""
 
-    kind: Literal["lemma", "answer", "step"]
+    kind: Literal["lemma", "answer", "step", "script"]
     goal: Written
     lines: Sequence[LineEntry]
     certificate: Mapping[str, Any]
@@ -54,6 +54,8 @@ def _shown(words: Words) -> Text:
         if isinstance(x, str):
             return x
         text = x["text"]
+        if not x["latex"]:
+            return Code(text)
         return Math(text, x["latex"]) if len(text) <= _LONGEST else f"{text[:_LONGEST]} …"
 
     pieces = tuple(map(piece, words))

@@ -6,7 +6,7 @@ file. A certificate supplies only the steps, so it cannot choose an easier state
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from theorycheck.solver.coverage import not_covered
 from theorycheck.solver.obligations import OBLIGATIONS, TrustedError
 from theorycheck.solver.settings import SCHEMA
 from theorycheck.theory import Theory, load_setting
+from theorycheck.theory.clauses import assuming
 
 Saved = Mapping[str, Any] | str | Path
 
@@ -75,6 +76,7 @@ def certify(answer: Saved, *, theory: Theory | str | Path | None = None) -> Cert
                 theory=theory or str(saved["theory"]),
                 constrained=saved["command"] not in ("solve", "repair"),
             )
+            setting = replace(setting, theory=assuming(setting.theory, saved.get("also", [])))
             obligations = OBLIGATIONS[saved["command"]](setting, saved)
             findings = tuple(finding(*pair) for pair in obligations)
             return Certification(setting.theory.name, findings, not_covered(saved))

@@ -24,6 +24,7 @@ def header(command: str, setting: Setting) -> dict[str, Any]:
         "theory": setting.theory.reference,
         "setting": setting.name,
         "stated": setting.to_json(),
+        **({"also": list(setting.theory.added)} if setting.theory.added else {}),
     }
 
 

@@ -11,6 +11,8 @@ from theorycheck.report.schema import FormEntry, Record
 from theorycheck.solver import certifying
 from theorycheck.solver.certifying import Certification, Finding
 from theorycheck.solver.obligations import TrustedError
+from theorycheck.solver.scripts import keeping
+from theorycheck.solver.scripts.library import Library
 from theorycheck.theory import Theory, load_theory
 from theorycheck.theory.claims import Claim, Claims, load_claims, trust
 
@@ -41,6 +43,8 @@ def _findings(claims: Claims, record: Record) -> Iterator[Finding]:
     ):
         note = "they differ, so the proofs are held against the files as they are now"
         yield Finding("The theory's files are the record's", Outcome.UNDECIDED, note)
+    kept = {**keeping.read(claims), **record.get("certificates", {})}
+    library = Library(claims, kept, seconds=0)
     entries = {
         (statement["id"], form): entry
         for statement in record["statements"]
@@ -51,17 +55,18 @@ def _findings(claims: Claims, record: Record) -> Iterator[Finding]:
         if entry["status"] == "proved" or entry.get("standing") in _STANDINGS:
             name = id if form is Form.PRINTED else f"{id} (repaired)"
             given = " follows from what it trusts" if entry.get("trusts") else " is proved"
-            check = partial(_check, claims, claims.forms.get((id, form)), entries)
+            check = partial(_check, library, claims.forms.get((id, form)), entries)
             yield certifying.finding(name + given, check)
 
 
 def _check(
-    claims: Claims, claim: Claim | None, entries: Mapping[tuple[str, Form], FormEntry]
+    library: Library, claim: Claim | None, entries: Mapping[tuple[str, Form], FormEntry]
 ) -> None:
     from theorycheck.solver.lemmas.rechecking import rechecked
     from theorycheck.solver.lemmas.whole import carries_over
     from theorycheck.workflows.claims.statements import describe_form
 
+    claims = library.claims
     require(claim, "the theory has no such claim")
     assert claim
     entry = entries[claim.id, claim.form]
@@ -74,7 +79,7 @@ def _check(
         all(_texts(saved[k]) == _texts(stated[k]) for k in _STATED),
         "the theory states it otherwise",
     )
-    lemmas, needed = rechecked(claims, claim, proof)
+    lemmas, needed = rechecked(library, claim, proof)
     listed = set(entry["trusts"])
     standing = (entry["status"], entry["standing"])
     require(standing == ("proved", _STANDINGS[bool(listed)]), "its standing is not its proof's")

@@ -67,6 +67,9 @@ def solve(
     all_conflicts: Annotated[
         bool, typer.Option("--all-conflicts", help="List every minimal conflict, not only one.")
     ] = False,
+    also: Annotated[
+        list[str] | None, typer.Option(metavar="FORMULA", help="A further assumption. Repeatable.")
+    ] = None,
     save: Annotated[
         Path | None,
         typer.Option(metavar="FILE.toml", help="Write the solved, or else the repaired, setting."),
@@ -86,6 +89,7 @@ def solve(
         overrides=assignments(overrides),
         minimize=() if minimize is None else minimize,
         all_conflicts=all_conflicts,
+        also=also or (),
     )
     valid = result.repair.setting if result.repair else result.setting
     hint = ""

@@ -87,3 +87,26 @@ def mutate(
         )
     emit(result, as_json=as_json)
     raise typer.Exit(1 if result.count("unsound") else 0)
+
+
+def proofs(
+    ids: Annotated[list[str] | None, typer.Argument(help="Proofs to show. Default: all.")] = None,
+    theory: TheoryOption = None,
+    seconds: Annotated[float, typer.Option(help="Of search, for each step.")] = 20,
+    save: Annotated[bool, typer.Option(help="Keep the certificates beside the theory.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Are the proofs that the theory writes out complete? Exits with 3 if a step is open.
+
+    Example: theorycheck proofs descent.span
+    """
+    with showing_progress() as progress:
+        result = tc.proofs(
+            ids or (),
+            theory=theory or DEFAULT_THEORY,
+            seconds=seconds,
+            save=save,
+            progress=progress,
+        )
+    emit(result, as_json=as_json)
+    raise typer.Exit(0 if result.outcome is tc.Outcome.HOLDS else 3)

@@ -7,7 +7,7 @@ what it `trusts`, and passes that on to the proofs that use it.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from theorycheck.core.proofs import ClaimProof
+from theorycheck.core.proofs import ClaimProof, ProofEntry, Written
 from theorycheck.core.results import Verdict
 from theorycheck.core.verdict import Outcome, Premises
 from theorycheck.solver.lemmas import whole
@@ -20,6 +20,8 @@ from theorycheck.solver.lemmas.parameters import (
     by_solver,
     conflicted,
 )
+from theorycheck.solver.scripts.library import Library, library_of
+from theorycheck.solver.scripts.telling import lines
 from theorycheck.theory.claims import Claim, Claims, Part, trust
 from theorycheck.theory.claims.claim import PARAMETERS
 from theorycheck.theory.claims.lemmas import is_lemma
@@ -69,6 +71,13 @@ class Prover:
         if claim.undecidable:
             verdict = algebraic(claim, Outcome.UNDECIDED, claim.undecidable)
             return replace(verdict, premises=Premises.UNDECIDED)
+        if self._library.covers(claim):
+            verdict = self._by_script(claim)
+            other = None if verdict.proves else self._unaided(claim)
+            return other if other and (other.proves or other.breaks) else verdict
+        return self._unaided(claim)
+
+    def _unaided(self, claim: Claim) -> Verdict | None:
         if claim.whole:
             return self._by_kernel(claim)
         if claim.grow:
@@ -85,6 +94,33 @@ class Prover:
         if symbolic:
             return self._by_expansion(claim, symbolic[0])
         return None if claim.proof is None else self._by_derivation(claim)
+
+    @property
+    def _library(self) -> Library:
+        return library_of(self.claims)
+
+    def _by_script(self, claim: Claim) -> Verdict:
+        library, script = self._library, self._library.scripts[claim.id]
+        if claim.id in self.claims.granted:
+            found = library.of_id(claim.id)
+        else:
+            found = library.of_claim(claim, None if self.thorough else _SECONDS[False])
+        if found.fault:
+            return algebraic(claim, Outcome.UNDECIDED, f"Not proved: {found.fault}.")
+        if self.thorough and (clash := conflict(self.claims, claim)):
+            return conflicted(claim, clash)
+        sources = ["the definitions", *(lemma.name for lemma in found.claims)]
+        reason = f"Proved for all sizes from {', '.join(sources)}."
+        verdict = algebraic(claim, Outcome.HOLDS, reason, self._trusted(found.claims, claim))
+        goal: Written = {"text": claim.id, "latex": ""}
+        part: ProofEntry = {
+            "kind": "script",
+            "goal": goal,
+            "lines": lines(script),
+            "certificate": {},
+        }
+        proof: ClaimProof = {"lemmas": [lemma.name for lemma in found.claims], "parts": [part]}
+        return replace(verdict, certified=True, proof=proof)
 
     def _by_solver(self, claim: Claim) -> Verdict:
         verdict = by_solver(self.claims, claim)
@@ -165,7 +201,7 @@ class Prover:
         taken = [*lemmas, *(lemma for lemma in assumed if not lemma.probability)]
         parts = [step.entry(self.claims) for step in result.steps] if self.thorough else [None]
         checked = (trust.ELIMINATION, trust.Z3) if all(parts) else ()
-        own = [name for name in result.trusts if name not in checked]
+        own = [n for n in result.trusts if n not in checked and not self._library.settles(n, claim)]
         trusts = [*self._trusted(taken, claim), *own]
         sources = [lemma.name for lemma in taken]
         sources += [f"the facts {', '.join(claim.proof)}"] if claim.proof else []

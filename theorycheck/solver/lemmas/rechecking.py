@@ -14,6 +14,7 @@ from theorycheck.solver.lemmas.proofs import applies
 from theorycheck.solver.lemmas.steps import Step
 from theorycheck.solver.obligations import require_implied
 from theorycheck.solver.proving import parts_of
+from theorycheck.solver.scripts.library import Library
 from theorycheck.solver.whole.problems import Proof
 from theorycheck.theory.claims import Claim, Claims, trust
 from theorycheck.theory.claims.lemmas import fixed_for, is_lemma
@@ -26,15 +27,22 @@ class Grounds(NamedTuple):
     trusts: Sequence[str]
 
 
-def rechecked(claims: Claims, claim: Claim, proof: ClaimProof) -> Grounds:
+def rechecked(library: Library, claim: Claim, proof: ClaimProof) -> Grounds:
     """Raises InvalidProofError unless the certificates prove the claim."""
+    claims = library.claims
+    if [part["kind"] for part in proof["parts"]] == ["script"]:
+        require(library.covers(claim), "the theory has no script for it")
+        require(not (found := library.of_claim(claim)).fault, found.fault)
+        return Grounds(list(found.claims), ())
     forms = (form for id in claim.uses for form in (claims.printed(id), claims.repaired(id)))
     cited = {form.name: form for form in forms if form}
     require(cited.keys() >= set(proof["lemmas"]), "it takes a lemma that the claim does not use")
     lemmas, parts = [cited[name] for name in proof["lemmas"]], proof["parts"]
     require(len(kinds := {part["kind"] for part in parts}) == 1, "its parts are not of one kind")
+    require(kinds != {"script"}, "a script has one part")
     check = {"step": _derived, "lemma": _stated_whole, "answer": _by_solver}[kinds.pop()]
-    return check(claims, claim, lemmas, parts)
+    given, trusts = check(claims, claim, lemmas, parts)
+    return Grounds(given, [name for name in trusts if not library.settles(name, claim)])
 
 
 def _derived(

@@ -7,6 +7,7 @@ from flint import fmpq
 
 from theorycheck.formula.printing import to_text
 from theorycheck.kernel.lemmas import rules
+from theorycheck.kernel.lemmas.abstraction import BareReader
 from theorycheck.kernel.lemmas.arithmetic import Multiple, Product, Removal
 from theorycheck.kernel.lemmas.problem import Problem
 from theorycheck.kernel.lemmas.rules import Fact
@@ -23,7 +24,6 @@ from theorycheck.kernel.rules import InvalidProofError
 from theorycheck.solver.lemmas.elimination import Eliminator
 from theorycheck.solver.lemmas.reasons import Added, Bounded, Factored, Given, Polynomial, Reason
 from theorycheck.solver.whole.deriving import TRIVIAL, atoms_in, between, by_cases, by_law, follows
-from theorycheck.solver.whole.problems import BareReader
 
 
 class _Known(NamedTuple):

@@ -11,7 +11,7 @@ from itertools import chain, count
 from typing import Any
 
 from theorycheck.core.clock import Clock
-from theorycheck.kernel.lemmas import rules
+from theorycheck.kernel.lemmas import numbers, rules
 from theorycheck.kernel.lemmas.binders import substitute
 from theorycheck.kernel.lemmas.problem import Problem
 from theorycheck.kernel.lemmas.rules import Fact
@@ -227,6 +227,9 @@ class Branch:
                 self.shown(~denial.statement, effort) if denial.statement != ~statement else None
             )
             return denied(~statement, follows(FALSE, denial, found)) if found else None
+        closed = statement.op in (">", ">=") and all(map(numbers.is_closed, statement.term.atoms))
+        if closed and numbers.is_positive(statement.term):
+            return combination(statement, [rules.evaluate(statement.term)], 0, self.search.clock)
         if statement.op in SIGNS:
             facts, ask = self.facts(*SIGNS), self.search.arithmetic
             longest = SIDE + len(statement.term)

@@ -1,10 +1,10 @@
 """What the kernel is asked, and what a proof that it has checked rests on."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from theorycheck.core.display import Block
 from theorycheck.core.proofs import LineEntry, ProofEntry, Written, legend, proof_table
@@ -12,8 +12,8 @@ from theorycheck.formula.printing import to_latex, to_text
 from theorycheck.formula.tree import Comparison, Condition, Expr, Formula, Name, names, substitute
 from theorycheck.formula.whole.signature import Signature
 from theorycheck.kernel.lemmas import certificates
+from theorycheck.kernel.lemmas.abstraction import BareReader
 from theorycheck.kernel.lemmas.problem import UNREAD, Problem
-from theorycheck.kernel.lemmas.reading import Reader
 from theorycheck.kernel.lemmas.rules import Fact
 from theorycheck.kernel.lemmas.statements import FALSE, SIGNS, TRUE, Statement
 from theorycheck.solver.whole.accounting import GAP
@@ -21,7 +21,6 @@ from theorycheck.solver.whole.narrating import Line, narrated
 from theorycheck.solver.whole.writing import Words, index_names
 from theorycheck.theory import Clause, Setting, Theory
 
-T = TypeVar("T")
 _UNTOLD = Line(None, 0, ("The kernel has checked the steps, but they cannot be put in words.",))
 
 
@@ -35,13 +34,6 @@ def problem_of(
     whole = replace(whole, symbols=symbols, definitions={**setting.values, **whole.definitions})
     clauses = (*theory.domain, *theory.constraints, *given)
     return Problem(whole, [(clause.id, clause.condition) for clause in clauses])
-
-
-class BareReader(Reader):
-    """Reads what a formula says, without what it needs in order to have a value."""
-
-    def apart(self, read: Callable[[], T]) -> tuple[T, Statement]:
-        return read(), TRUE
 
 
 def _authored(

@@ -38,7 +38,7 @@ def _refuted(branch: Branch, effort: int, splits: int, below: Prover | None) -> 
     saturate(branch)
     for fact in branch.facts("any"):
         if not branch.absurd and branch.once("witness", fact.statement):
-            return _with_witness(branch, fact, lambda b: _refuted(b, effort, splits, below))
+            return with_witness(branch, fact, lambda b: _refuted(b, effort, splits, below))
     if effort and (choice := _choice(branch)):
         return _in_cases(branch, [choice], lambda b: _refuted(b, effort, splits, below))
     plain = branch.fork()
@@ -97,7 +97,7 @@ def _plainly(branch: Branch, goal: Statement) -> Fact | None:
     return directly(branch, goal, 0, 0, None)
 
 
-def _with_witness(branch: Branch, exists: Fact, refute: Refuter) -> Fact | None:
+def with_witness(branch: Branch, exists: Fact, refute: Refuter) -> Fact | None:
     _, low, high, _ = exists.statement.args
     index = branch.new_variable()
     case = binders.opened(exists.statement, index.term)

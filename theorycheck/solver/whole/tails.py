@@ -17,10 +17,12 @@ from theorycheck.kernel.lemmas.derivatives import derivative
 from theorycheck.kernel.lemmas.rules import Fact
 from theorycheck.kernel.lemmas.statements import (
     FALSE,
+    TRUE,
     Statement,
     at_most,
     below,
     compare,
+    every,
     indicator,
     some,
 )
@@ -43,7 +45,7 @@ from theorycheck.solver.whole.descents import zero_of
 from theorycheck.solver.whole.refuting import directly
 from theorycheck.solver.whole.saturating import lightly
 
-_WIDENINGS = 6
+_WIDENINGS = 8
 _Way = Callable[[Branch, Statement, Term, int], Iterator[list[Fact]]]
 """From an event, its bound and the widenings left, to facts from which the bound may follow."""
 
@@ -116,19 +118,48 @@ class _Tails:
 
     def bound(self, branch: Branch, event: Statement, most: Term, depth: int) -> Fact | None:
         goal = at_most(prob(event), most)
-        ways: list[_Way] = [self._impossible, self._union, self._widened, self._chernoff]
+        ways: list[_Way] = [
+            self._impossible,
+            self._guarded,
+            self._union,
+            self._widened,
+            self._chernoff,
+        ]
         if not any(node.op in ("exp", "log") for node in goal.inside):
-            ways.insert(1, self._markov)
+            logarithmic = any(node.op == "log" for each in branch.known for node in each.inside)
+            ways.insert(len(ways) if logarithmic else 1, self._markov)
         for way in ways:
             with suppress(_StuckError, InvalidProofError):
                 for facts in way(branch, event, most, depth) if depth else ():
-                    found = branch.alone(*facts).shown(goal)
+                    found = branch.alone(*facts).shown(goal) or branch.search.arithmetic(
+                        goal, facts, 0
+                    )
                     if found := found or lightly(branch.knowing(*facts, watch=True), goal):
                         return found
         return None
 
     def _impossible(self, branch: Branch, event: Statement, *_: object) -> Iterator[list[Fact]]:
         yield [_required(generating.never(branch, _required(lightly(branch, ~event))))]
+
+    def _guarded(
+        self, branch: Branch, event: Statement, most: Term, depth: int
+    ) -> Iterator[list[Fact]]:
+        """What is not random in the event may be supposed, since otherwise it never happens."""
+        guard = (
+            every(part for part in event.parts if not part.random) if event.op == "and" else TRUE
+        )
+        if guard != TRUE:
+            goal, supposed = at_most(prob(event), most), rules.suppose(event)
+            rest = follows(every(part for part in event.parts if part.random), supposed)
+            small = _required(self.bound(branch.supposing(guard), rest.statement, most, depth))
+            if_so = _required(branch.alone(small, _inside(branch, event, rest)).shown(goal))
+            none = generating.never(branch, follows(~event, rules.suppose(~guard)))
+            signed = _required(self.prove(branch, at_most(0, most)))
+            yield [
+                by_cases(
+                    goal, guard, if_so, _required(branch.alone(_required(none), signed).shown(goal))
+                )
+            ]
 
     def _union(
         self, branch: Branch, event: Statement, most: Term, depth: int
@@ -164,7 +195,11 @@ class _Tails:
             exponent = x * unknown.term - bound(unknown.term).centred
             for atom in atoms_in(exponent, "sum", "expect"):
                 plain.describe(atom.term)
-            s = zero_of(derivative(plain.plain(exponent), unknown), unknown)
+            # An event that is written with its own cumulant needs no scaling.
+            is_scaled = not atoms_in(substitute(exponent, {unknown: ONE}), "sum") and atoms_in(
+                exponent, "sum"
+            )
+            s = ONE if is_scaled else zero_of(derivative(plain.plain(exponent), unknown), unknown)
             if not s or not (signed := self.prove(plain, at_most(0, s))):
                 continue
             centred, proof = bound(s)

@@ -55,6 +55,9 @@ class _Way:
         index, groups = branch.new_variable(), dict[Atom | Span, Term]()
         for monomial, c in random_part(x):
             (atom, power), *others = (pair for pair in monomial if pair[0].random)
+            if len(others) == 1 and power == others[0][1] == 1 and len(random_part(x)) == 1:
+                factor = single(tuple(pair for pair in monomial if not pair[0].random), c)
+                return self._product(branch, atom, others[0][0], factor)
             if others or (atom.op == "sum" and power != 1):
                 raise InvalidProofError(_UNKNOWN)
             key: Atom | Span = atom
@@ -125,10 +128,15 @@ class _Way:
 
     def _exact(self, branch: Branch, draw: Atom, s: Term, *, squared: bool) -> Bound:
         centred = chance_laws.cumulant_of(draw, s, squared)[0]
+        return self._by_law(branch, centred, "generating_function", draw, s, squared)
 
+    def _product(self, branch: Branch, x: Atom, y: Atom, s: Term) -> Bound:
+        centred = chance_laws.product_cumulant(x, y, s)[0]
+        return self._by_law(branch, centred, "normal_product", x, y, s)
+
+    def _by_law(self, branch: Branch, centred: Term, name: str, *args: Atom | Term | bool) -> Bound:
         def proof() -> Fact | None:
-            law = rules.law("generating_function", draw, s, squared)
-            one = self._by(branch, equal(chance.capped(centred), 1), law)
+            one = self._by(branch, equal(chance.capped(centred), 1), rules.law(name, *args))
             return one and branch.alone(one).shown(fair(centred))
 
         return Bound(centred, proof)

@@ -1,0 +1,1 @@
+"""Proofs that a theory writes out in steps, from the definitions of its measurements."""
