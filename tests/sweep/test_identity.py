@@ -241,3 +241,11 @@ def test_what_a_function_keeps_for_itself_is_no_change():
         yield {"y": seen[setting["x"]]}
 
     assert (swept(model=run).resumed, swept(model=run).resumed, calls) == (0, 2, [1, 4])
+
+
+def test_an_edit_of_the_models_definitions_is_another_sweep():
+    edit("claims.toml", "y = {}", 'y = { formula = "2*x" }')
+    swept(claims=False)
+    edit("claims.toml", "2*x", "3*x")
+    with pytest.raises(tc.InputError, match="another theory"):
+        swept(claims=False)

@@ -56,10 +56,14 @@ def tally(
         for claim in tested
         for reading in list(readings)[: None if _depends(claims, claim, observation) else 1]
     ]
+    for each in tallies:
+        if missing := observation.lacks.intersection(each.claim.mentions):
+            each.doubt = f"nothing here measures {min(missing)}"
+    fed = [each for each in tallies if not each.doubt]
     with np.errstate(all="ignore"):
         for block in observation.blocks:
             plain.advance(block)
-            for id, group in groupby(tallies, key=lambda tally: tally.claim.id):
+            for id, group in groupby(fed, key=lambda tally: tally.claim.id):
                 with located(f"claim {id}"):
                     _add(group, plain)
                 plain.forget()

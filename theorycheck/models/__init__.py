@@ -4,6 +4,7 @@ The names here are all that a model is written with. docs/models.md describes th
 """
 
 from theorycheck.core.binomial import Estimate
+from theorycheck.models.constructed.formulas import Formulas
 from theorycheck.models.generators.engine import Engine
 from theorycheck.models.interface import Model
 from theorycheck.models.recording import Interpretation, Recording, View
@@ -12,6 +13,6 @@ from theorycheck.theory.claims import Claim
 from theorycheck.theory.evaluating.observation import Block, Observation, Symbolic
 
 __all__ = [
-    "Block", "Case", "Claim", "Engine", "Estimate", "Interpretation", "Model", "Observation",
-    "Reach", "Recording", "Stage", "Symbolic", "View", "magnitudes",
+    "Block", "Case", "Claim", "Engine", "Estimate", "Formulas", "Interpretation", "Model",
+    "Observation", "Reach", "Recording", "Stage", "Symbolic", "View", "magnitudes",
 ]  # fmt: skip

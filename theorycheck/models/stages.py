@@ -24,6 +24,10 @@ class Case:
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Plain JSON. `draw` numbers the independent repeats of a random experiment."""
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Hypothesis prints each case that it tries, and would print the whole theory with it."""
+        printer.text(repr(self))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reach:

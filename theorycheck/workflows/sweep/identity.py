@@ -7,23 +7,25 @@ are the claims unless the sweep tests them.
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from typing import Any
 
+from theorycheck.core.errors import InputError
 from theorycheck.formula.printing import to_text
 from theorycheck.formula.tree import Comparison, Formula, Number, children, number, with_children
 from theorycheck.models.interface import Model
 from theorycheck.models.recurrences.extents import statements
 from theorycheck.models.recurrences.simulating import IDENTITY
-from theorycheck.theory import Setting, Theory
+from theorycheck.theory import Setting, Theory, catalog
 from theorycheck.workflows.sweep.grid import Axis
 
 Identity = dict[str, Any]
 
 _FOR_READERS = (
     "title", "about", "place", "plot", "spellings", "region", "keep_fixed", "counterexamples",
-    "theory", "digest",
+    "theory", "digest", "tables",
 )  # fmt: skip
 
 
@@ -83,7 +85,20 @@ def _past_scalars(theory: Theory, model: str) -> dict[str, Any]:
         found["asked"] = {c.condition for c in clauses}, {c.condition for c in theory.assumptions}
     if model == IDENTITY:
         found["extents"] = set(statements(theory))
+    if theory.reference not in catalog.shipped("theory") and (built := _constructed(theory)):
+        found["construction"] = built
     return found
+
+
+def _constructed(theory: Theory) -> tuple[Any, ...]:
+    """The definitions that a model may run. A fault in the claims stops no sweep of the model."""
+    from theorycheck.theory.claims import load_claims
+    from theorycheck.theory.construction import construction_of
+
+    with suppress(InputError):
+        if (own := construction_of(load_claims(theory))).lines:
+            return own.signature.definitions, own.signature.families, own.signature.functions
+    return ()
 
 
 def _claims(theory: Theory) -> tuple[Any, ...]:
