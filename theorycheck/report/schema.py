@@ -15,7 +15,7 @@ from typing_extensions import TypedDict  # pydantic cannot read typing's before 
 
 from theorycheck.core.curves import Curve, FormName
 from theorycheck.core.plane import Region
-from theorycheck.core.proofs import ClaimProof
+from theorycheck.core.proofs import ClaimProof, LineEntry
 from theorycheck.core.proofs import Written as Written
 
 if TYPE_CHECKING:
@@ -168,6 +168,25 @@ class FactEntry(TypedDict):
     why: str
 
 
+class BuiltEntry(TypedDict):
+    """An index, a datum, a condition on the data or a definition."""
+
+    kind: str
+    name: str
+    says: str
+    about: str
+
+
+class ScriptEntry(TypedDict):
+    id: str
+    about: str
+    proved: bool
+    why: str
+    open_steps: list[int]
+    assumes: list[str]
+    lines: list[LineEntry]
+
+
 class ClauseEntry(TypedDict):
     """A number is text where a float would overflow."""
 
@@ -272,5 +291,8 @@ class Record(Glossary):
     statements: list[Statement]
     findings: Added[list[FindingEntry]]
     facts: Added[list[FactEntry]]
+    construction: Added[list[BuiltEntry]]
+    lemmas: Added[list[ScriptEntry]]
+    certificates: Added[dict[str, Mapping[str, object]]]
     trusted: Added[dict[str, str]]
     runs: list[RunEntry]

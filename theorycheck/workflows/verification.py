@@ -39,19 +39,24 @@ from theorycheck.report.schema import (
     Feasibility,
     Nearest,
     RunEntry,
+    ScriptEntry,
     TheoryEntry,
 )
+from theorycheck.solver.scripts.library import library_of
 from theorycheck.theory import Setting, Theory, catalog, check, load_setting
 from theorycheck.theory.claims import Claim, Claims, trust
 from theorycheck.theory.claims.lemmas import is_lemma
+from theorycheck.theory.construction import construction_of, scripts_of
 from theorycheck.theory.setting import SettingSource
 from theorycheck.workflows.claims import facts, workers
 from theorycheck.workflows.claims.assessment import assess_all
+from theorycheck.workflows.claims.definitions import built_entries
 from theorycheck.workflows.claims.findings import findings
 from theorycheck.workflows.claims.glossary import glossary
 from theorycheck.workflows.claims.statements import fact_entries, statements, verdict_entry
 from theorycheck.workflows.claims.tester import ClaimTester, untested
 from theorycheck.workflows.falsifying import surprises
+from theorycheck.workflows.scripts import script_entry
 from theorycheck.workflows.sources import TheorySource, Values, load_theory, optional_theory
 
 _LIBRARIES = ("theorycheck", "numpy", "scipy", "sympy", "python-flint", "z3-solver", "hypothesis")
@@ -67,6 +72,9 @@ class _General:
     replayed: list[Verdict]
     growth: list[tuple[str, Form, Growth]]
     conflicts: dict[str, str]
+    lemmas: list[ScriptEntry]
+    certificates: dict[str, Mapping[str, object]]
+    """Those of scripts that were searched for. The others are kept beside the theory."""
 
 
 def verify(
@@ -92,6 +100,8 @@ def verify(
         check(setting)
         if simulator:
             setting.numbers(without=tester.claims.spare)
+    is_built = scripts_of(tester.claims) or tester.claims.tables["indices"]
+    built = list(built_entries(construction_of(tester.claims))) if is_built else []
     with workers.meanwhile(_general, tester, model) as general_result:
         observed = [
             (_no_run(tester.claims, setting), [])
@@ -131,6 +141,9 @@ def verify(
             "statements": statements(tester, assessed, graded),
             "findings": graded,
             "facts": list(fact_entries(claims, of_facts, general.conflicts)),
+            "construction": built,
+            "lemmas": general.lemmas,
+            "certificates": general.certificates,
             "trusted": trust.in_words(claims, (name for v in verdicts for name in v.trusts)),
             "recorded": [claim.name for claim in tester.recorded],
             "objections": [claim.name for claim in tester.objections],
@@ -174,7 +187,11 @@ def _general(tester: ClaimTester) -> _General:
     grown = {v.name: v for v in tester.as_constant_grows(large, found, paths=1).values()}
     found = [v for v in found if v.name not in grown or v.basis is not Basis.SEARCH]
     growth = [(claim.id, claim.form, trend) for claim, trend in tester.growth(tuple(claims))]
-    return _General([*found, *grown.values()], replayed, growth, facts.conflicts(claims))
+    library = library_of(claims)
+    lemmas = [script_entry(library, id) for id in library.scripts if id not in claims.ids]
+    new = {key: x for key, x in library.certificates.items() if x is not library.kept.get(key)}
+    verdicts = [*found, *grown.values()]
+    return _General(verdicts, replayed, growth, facts.conflicts(claims), lemmas, new)
 
 
 def _saved(tester: ClaimTester, folder: str | Path | None) -> Iterator[Verdict]:

@@ -89,6 +89,7 @@ def _verdict(lookup: Lookup) -> Iterator[Paragraph | Bullets]:
         if len(lookup.printed) <= _MOST_UNMARKED:
             yield Bullets([_part(lookup, link(s), s) for s in lookup.printed])
     yield from _findings(lookup)
+    yield from _ours(lookup)
 
 
 def tally(lookup: Lookup) -> Text:
@@ -210,3 +211,19 @@ def _kind(grade: str, count: int) -> str:
         "reading": f"{counted(count, 'point')} where the text is false only to the letter",
         "": counted(count, "other cause"),
     }[grade]
+
+
+def _ours(lookup: Lookup) -> Iterator[Paragraph]:
+    """What the theory adds to the paper, and which of that is still to be proved."""
+    if not (ours := lookup.with_role("ours")):
+        return
+    left = [s for s in ours if wording.of_form(s["repaired"] or s["printed"]) is not wording.PROVED]
+    proved = [s for s in ours if s not in left and not s["repaired"]]
+    count = counted(len(ours), "statement")
+    yield Paragraph(
+        sentences(
+            f"We add {count} that the paper does not make.",
+            ("Proved: ", joined(map(link, proved), "; "), ".") if proved else "",
+            ("Not proved: ", joined(map(link, left), "; "), ".") if left else "",
+        )
+    )

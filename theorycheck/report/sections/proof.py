@@ -23,7 +23,7 @@ from theorycheck.report.sections import constants
 from theorycheck.report.sections.graph import graph
 from theorycheck.report.wording import link
 
-_FACTS = {"held": "numerical", "untested": "undecided"}
+_FACTS = {"proved": "proved", "held": "numerical", "untested": "undecided"}
 
 
 def proof(lookup: Lookup) -> Iterator[PageBlock]:

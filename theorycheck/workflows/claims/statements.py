@@ -159,6 +159,8 @@ def fact_entries(
         passed = (v for v in own if v.outcome is Outcome.HOLDS and v.premises is Premises.MET)
         if fact.id in conflicts:
             standing, why = "conflicting", conflicts[fact.id]
+        elif not most_telling(own) and (proof := next((v for v in own if v.certified), None)):
+            standing, why = "proved", proof.reason
         elif verdict := most_telling(own) or next(passed, None):
             standing, why = "broken" if verdict.breaks else "held", verdict.reason
         else:

@@ -197,7 +197,8 @@ class ClaimTester:
             verdict = by_arithmetic(claim, Hypotheses(self.claims, setting))
             return replace(verdict, counterexample=example) if verdict.breaks else verdict
         if example.stage == PROOF:
-            return self.prove(claim) or untested(claim)
+            reason = "The case came from algebra that the theory no longer asks for."
+            return self.prove(claim) or replace(untested(claim), reason=reason)
         if not self.model.stages:
             raise InputError("It needs the theory's model. Name it with --model.")
         stage = self.model.stages[one_of(example.stage, self.model.stages)]

@@ -59,6 +59,7 @@ class Project(Displayable):
 def init(folder: str | Path, *, theory: str = "novikoff") -> Project:
     """Copy a shipped theory with its settings, and a test. If any file exists, write nothing."""
     place, shipped = Path(folder).expanduser(), catalog.shipped("theory")
+    texts: dict[str, str | bytes]
     if theory == _WITH_A_MODEL:
         texts, commands = dict(_with_a_model()), [*_MODEL_COMMANDS]
     elif theory in shipped:
@@ -91,7 +92,7 @@ def _with_a_model() -> Iterator[tuple[str, str]]:
         yield name, stored.read_text("utf-8")
 
 
-def _copy_of(theory: Theory, path: Path) -> Iterator[tuple[str, str]]:
+def _copy_of(theory: Theory, path: Path) -> Iterator[tuple[str, str | bytes]]:
     """Its files as they are written, but with each reference turned to the copy."""
     first, *others = theory.examples or [""]
     settings = {"setting.toml": first} | {f"setting-{name}.toml": name for name in others}
@@ -105,6 +106,8 @@ def _copy_of(theory: Theory, path: Path) -> Iterator[tuple[str, str]]:
         yield "test_theory.py", _TEST
     for name in theory.document.get("include", ()):
         yield name, (path.parent / name).read_text("utf-8")
+    if (kept := path.parent / "certificates" / f"{path.stem}.json.xz").exists():
+        yield "certificates/theory.json.xz", kept.read_bytes()
     recorded = path.parent / "counterexamples" / path.stem
     for case in sorted(recorded.rglob("*.json")):
         name = f"counterexamples/theory/{case.relative_to(recorded).as_posix()}"
