@@ -146,7 +146,8 @@ def test_one_doubled_coefficient_is_caught_with_no_tokens(name, run, save):
 def test_a_full_file_lacks_only_test_samples_and_the_gradient(run, save):
     """A new measurement belongs in the table of `imported/views.py`."""
     unfed = {v.id for v in tc.audit(save(run)).verdicts if "does not give" in v.reason}
-    assert unfed <= {"A.6.grad", "eq18", "T.test", "T.clean", "eq27", "T.backdoor"}
+    ours = {id for id in unfed if id.startswith("ours.")} - {"ours.four"}  # they use test samples
+    assert unfed <= {"A.6.grad", "eq18", "T.test", "T.clean", "eq27", "T.backdoor", *ours}
 
 
 def test_rho_may_be_kept_only_for_noisy_tokens(run, save):

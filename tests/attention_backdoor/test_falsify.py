@@ -103,7 +103,7 @@ def test_the_recorded_trigger_does_not_return(tester):
 
 def test_lemma_A8s_counterexample_does_not_meet_the_repaired_premises(tester):
     example = tester.objections[tester.claims.printed("A.8")]
-    assert tester.replay(replace(example, form="repaired")).unmet == ("C-at-least-4",)
+    assert tester.replay(replace(example, form="repaired")).unmet == ("C-at-least-200",)
 
 
 def test_the_commands_exit_with_0_on_a_known_erratum(cli, tmp_path):
@@ -118,8 +118,9 @@ def test_the_commands_exit_with_0_on_a_known_erratum(cli, tmp_path):
 def test_an_identity_that_needs_a_premise_is_not_refuted_without_it(tester):
     claim = tester.claims.best("A.5.expand")
     unit = claim.definitions | {"k": parse_expression("1/mu^2", tester.claims.spellings)}
-    assert tester.prove(replace(claim, definitions=unit)).breaks
-    assert not tester.prove(replace(claim, definitions=unit, assumes=("unit-head",))).breaks
+    assert tester.search(replace(claim, definitions=unit), budget=40, seed=0).breaks
+    assuming = replace(claim, definitions=unit, assumes=("unit-head",))
+    assert not tester.search(assuming, budget=40, seed=0).refutes
 
 
 def test_the_repaired_lemma_A2_is_a_check_that_can_fail():

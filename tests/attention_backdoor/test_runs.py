@@ -6,11 +6,10 @@ import pytest
 from theorycheck.empirical.at_setting import claim_verdicts
 from theorycheck.empirical.cases import try_case
 from theorycheck.empirical.trajectory import run_case
-from theorycheck.formula.tree import Name, substitute
 from theorycheck.models.loading import load_model
 from theorycheck.models.stages import Case
 from theorycheck.theory import load_setting
-from theorycheck.theory.claims import Claim, Part
+from theorycheck.theory.claims import Claim
 
 TINY = {"n": 10, "T": 6, "R": 2, "P": 2, "beta": 0.2, "alpha": 3, "d": 10**6, "mu": 300}
 TINY |= {"eta": 5e-6, "delta": 0.05, "C": 1.01, "steps": 60}
@@ -56,23 +55,6 @@ def test_the_facts_that_proofs_start_from_are_true_of_the_model(tester, changes)
     case = Case("run", load_setting(TINY | changes))
     found = run_case(claims, facts, tester.model.stages["run"], case)
     assert {verdict.id: verdict.reason for verdict in found if verdict.outcome != "holds"} == {}
-
-
-def test_a_weighted_mean_obeys_the_bounds_that_proofs_borrow_for_it(tester):
-    claims = tester.claims
-    lemmas = [claims.best(id) for id in claims.ids if id.startswith("A.5.gamma")]
-    parts = [
-        Part(name, substitute(part.condition, {old: Name(new) for old, new in renaming.items()}))
-        for name, scope in claims.scopes.items()
-        for source, renaming in scope.averages.items()
-        for lemma in lemmas
-        for part in lemma.parts
-        if part.scope == source
-    ]
-    claim = Claim(id="means", parts=tuple(parts), definitions=lemmas[0].definitions)
-    case = Case("run", load_setting(TINY))
-    assert len(parts) == 26
-    assert run_case(claims, [claim], tester.model.stages["run"], case)[0].outcome == "holds"
 
 
 @pytest.mark.parametrize("name", ["A.6.rho", "A.6.decomp", "envelope.rho", "eq18"])

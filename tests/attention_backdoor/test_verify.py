@@ -25,8 +25,9 @@ def test_a_verification_from_end_to_end(cli, tester, tmp_path):
     )
     assert "A.1.expand" in standing["eq10"]["rests_on_refuted"]
     assert "A.7.bounded" in standing["T.interp"]["rests_on_unrepaired"]
-    assert standing["eq8"]["repaired"]["standing"] == "follows"
-    assert {"facts.attention", "expanded sizes"} <= set(standing["eq8"]["repaired"]["trusts"])
+    forms = [s[key] for s in standing.values() for key in ("printed", "repaired") if s[key]]
+    assert sum(form["standing"] == "proved" and bool(form["proof"]) for form in forms) == 81
+    assert {fact["standing"] for fact in record["facts"]} == {"proved"}
 
     grades = {finding["id"]: finding["grade"] for finding in record["findings"]}
     assert next(iter(grades.items())) == ("trace-only", "theorem")

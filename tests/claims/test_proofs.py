@@ -33,3 +33,24 @@ def test_algebra_respects_every_premise_and_no_more(examine, claim, word):
     tester = examine(f"{PREMISES}it = {{ {claim} }}", None)
     verdict = tester.prove(tester.claims.printed("it"))
     assert (verdict and verdict.word) == word
+
+
+@pytest.mark.parametrize(("bound", "word"), [("a", "follows"), ("y", "does not follow")])
+def test_a_weighted_mean_borrows_only_the_bounds_that_are_fixed(examine, bound, word):
+    text = f"""
+    [measurements.mean_x]
+    [scopes]
+    near = {{}}
+    far = {{ averages = {{ near = {{ x = "mean_x" }} }} }}
+    [facts.each]
+    over = "near"
+    formula = "x <= {bound}"
+    [claims.it]
+    over = "far"
+    formula = "mean_x <= {bound}"
+    proof = ["each"]
+    """
+    tester = examine(text, None)
+    verdict = tester.prove(tester.claims.printed("it"))
+    assert verdict.word.startswith(word)
+    assert ("scopes.averages" in verdict.trusts) == (word == "follows")

@@ -103,7 +103,7 @@ def test_a_users_counterexample(descent):
         ("eq8", "refuted", "1.836e-11 against 1.304e-11"),
         ("eq6", "fails, but is not refuted", "does not follow from what it cites"),
         ("A.8", "fails, but is not refuted", "takes C to be large"),
-        ("A.7", "undecided", "the implication is not shown"),
+        ("A.7", "undecided", "algebra that the theory no longer asks for"),
         ("L5.1.poison", "fails", "9.287e-11 against 0.99"),  # outside the lemma's premises
     ],
 )

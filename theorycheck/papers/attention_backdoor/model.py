@@ -7,7 +7,7 @@ from typing import Any
 from theorycheck.models import Model, Reach, Stage
 
 from .measuring import stages
-from .training import simulate, summarize
+from .measuring.defined import simulate, summarize
 
 
 def _later(name: str, *first: str) -> Callable[..., Any]:
@@ -30,6 +30,7 @@ def _on_any_data(observe: str, cases: str) -> Stage:
     )
 
 
+_DEFINED = _searched("definitions", stages.observe_defined)
 MODEL = Model(
     stages={
         "run": _searched("run", stages.observe_run, reach=_reach("run")),
@@ -40,13 +41,11 @@ MODEL = Model(
         "trained": _searched(
             "trained", stages.observe_trained, cost=10, draws=stages.affordable(60)
         ),
+        "definitions": _DEFINED,
+        **dict.fromkeys(("head", "gradient", "loss"), _DEFINED),  # as a released copy names it
         "any-data": _on_any_data("observe_smoothness", "smoothness_cases"),
         "matrix": _on_any_data("observe_matrix", "matrix_cases"),
         "experiments": Stage(observe=stages.observe_experiments, needs_setting=False),
-    },
-    symbolic={
-        name: _later("measuring.symbolic:at_each_size", name)
-        for name in ("head", "gradient", "loss")
     },
     families=_later("measuring.cases:families"),
     simulate=simulate,

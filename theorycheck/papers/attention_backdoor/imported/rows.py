@@ -144,27 +144,12 @@ class Rows(States):
         return lam + self._difference_error, lam_tilde + self._difference_error
 
     @cached_property
-    def error_rho(self) -> Any:
+    def error_rho_now(self) -> Any:
         return self._drift + (self.step + 1) * self._update_error / (self.s + self._least)
 
     @cached_property
-    def error_drho_top(self) -> Any:
-        return self.error_drho.max(axis=-1, keepdims=True)
-
-    @cached_property
-    def error_drho_sample(self) -> Any:
-        return over_tokens(self.error_drho)
-
-    @cached_property
-    def error_drho_size(self) -> Any:
-        return self.total(self.error_drho)
-
-    @cached_property
-    def error_dlam_size(self) -> Any:
+    def _signal_errors(self) -> Any:
         return (self.error_dlam + self.error_dlt).sum(axis=1, keepdims=True)
-
-    error_drho_sum = property(lambda self: self.error_drho_size)
-    error_dlam_sum = property(lambda self: self.error_dlam_size)
 
     @cached_property
     def z(self) -> Any:
@@ -173,13 +158,11 @@ class Rows(States):
     @cached_property
     def _move_error(self) -> Any:
         """Of the step in p."""
-        return self.parameters.mu * self.error_dlam_size + self.size(self.error_drho)
+        return self.parameters.mu * self._signal_errors + self.size(self.error_drho)
 
     @cached_property
     def error_z(self) -> Any:
         return self.head.x_norm.max(axis=-1, keepdims=True) * self._move_error
-
-    error_z_max = error_z_min = error_z_top = error_z_P = property(lambda self: self.error_z)
 
     @cached_property
     def _gradient(self) -> tuple[Any, Any]:

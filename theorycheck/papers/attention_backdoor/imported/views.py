@@ -22,8 +22,8 @@ from .rows import ARITHMETIC, RecordedHead, Rows, stored_error
 _NEEDS = {
     name: needs.split()
     for needs, names in {
-        "": "c sample token y c1 c2 C_prime sample_count step_size best_error s s_R s_P s_I s_max "
-        "s_R_max logit o_R_max o_P least_lead gap_R gap_P lam_now lam_other lt_now "
+        "": "step time c sample token y c1 c2 C_prime sample_count step_size best_error s s_R "
+        "s_P s_I s_max s_R_max logit o_R_max o_P least_lead gap_R gap_P lam_now lam_other lt_now "
         "lam_size rho_size",
         "scores": "g g_R g_P g_I g_best g_mean D D_R_max margin w w_max w_min w_min_clean "
         "w_min_other",
@@ -51,7 +51,7 @@ _VISIBLE = 20  # how many times its rounding error a step must be, to be worth t
 def read(recording: Recording, setting: Setting) -> Interpretation:
     numbers = setting.numbers()
     run = recorded(recording, Parameters.from_numbers(numbers))
-    drawn = Drawn(run.data, GoodRun(run.data, numbers["delta"]))
+    drawn = Drawn(run.data, GoodRun(run.data, numbers["delta"]), setting)
     head = RecordedHead(run, drawn.noise)
     held = {"scores": run.scores is not None, "noise": run.has_noise, "head": run.head_norm}
     scopes = [name for name in SCOPES if not name.startswith("test_")]

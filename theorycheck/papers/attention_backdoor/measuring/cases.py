@@ -12,15 +12,17 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from functools import cache
 from typing import Any
 
+from hypothesis import reject
 from hypothesis import strategies as st
 
 from theorycheck import Setting, load_setting
+from theorycheck.core import LimitError
 from theorycheck.models import Case, Claim, magnitudes
 
+from .defined import MOST_TOKENS
 from .head import NEGLIGIBLE
 from .stages import drawn
-
-MOST_TOKENS = 700  # larger valid settings go to the limit engine, with ‖μ‖ to match
+from .worst_noise import SIDES
 
 
 def _above(value: float, digits: int = 3) -> float:
@@ -84,7 +86,9 @@ def noise_and_signal(shape: Shape, n: int) -> dict[str, Any]:
     }
 
 
-def with_step(values: dict[str, Any], share: float, *, every_draw: bool = False) -> Setting:
+def with_step(
+    values: dict[str, Any], share: float, *, every_draw: bool = False, extras: Any = None
+) -> Setting:
     """The setting whose step size is `share` of the largest that (A5) is known to allow.
 
     That depends on the drawn data, unless it has to do for `every_draw`.
@@ -94,7 +98,7 @@ def with_step(values: dict[str, Any], share: float, *, every_draw: bool = False)
     if every_draw and (bound := setting.theory.symbols["Lip"].at_most):
         lipschitz = setting.value_of(bound)
     else:
-        lipschitz = drawn(Case("run", setting)).bounds["Lip"][1]
+        lipschitz = drawn(Case("run", setting, extras or {})).bounds["Lip"][1]
     square, alpha = numbers["mu"] ** 2, numbers["alpha"]
     largest = 1 / max(lipschitz, square, alpha * square / numbers["T"] ** 2) / numbers["C"]
     return setting.with_values({"eta": _below(share * largest, 2)})
@@ -178,17 +182,38 @@ def _tiny(draw: st.DrawFn, claim: Claim, spectra: Sequence[str], signal: str) ->
 
 
 @st.composite
-def _case(draw: st.DrawFn, stage: str, settings: Values, state: str = "descent") -> Case:
-    values, extras = draw(settings) | {"seed": draw(st.integers(0, 1000))}, {}
+def _corner(draw: st.DrawFn, C: float) -> dict[str, Any]:
+    """Its c₁ may be as large as the absorption in Lemma A.5 allows."""
+    spread = draw(st.sampled_from([0, 0, 0.3]))
+    return {
+        "sides": draw(st.lists(st.sampled_from([1, -1, 0]), min_size=SIDES, max_size=SIDES)),
+        "stray": draw(st.sampled_from([0.15, 0, 0.5])),
+        "wider": [
+            spread,
+            _below(math.sqrt(C) * (0.95 - spread) ** 2),
+            draw(st.sampled_from([0, 30])),
+        ],
+    }
+
+
+@st.composite
+def _case(
+    draw: st.DrawFn, stage: str, settings: Values, state: str = "descent", *, worst: bool = False
+) -> Case:
+    values = draw(settings) | {"seed": draw(st.integers(0, 1000))}
+    extras: dict[str, Any] = {"noise": draw(_corner(values["C"]))} if worst else {}
     if state == "late":
         values |= {"steps": 0, "until": draw(st.sampled_from([1e12, 1e6]))}
     elif state == "any":
-        values["steps"], extras = 0, {"logits": draw(_logits(values["T"], values["P"]))}
+        values["steps"], extras["logits"] = 0, draw(_logits(values["T"], values["P"]))
     elif stage == "run":
         lengths = [3000] if "engine" in values else [0, 10, 300, 3000]
         values["steps"] = draw(st.sampled_from(lengths))
     share, repeated = draw(st.sampled_from([1, 1, 0.1])), stage in ("noise", "trained")
-    return Case(stage, with_step(values, share, every_draw=repeated), extras)
+    try:
+        return Case(stage, with_step(values, share, every_draw=repeated, extras=extras), extras)
+    except LimitError:
+        reject()
 
 
 def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
@@ -196,6 +221,8 @@ def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
     if "C-at-least-4" in claim.premises:
         return [_case(stage, _valid_large([4, 5], [100, 0, 1, 20]))]
     options = options_for(claim)
+    if stage == "definitions":
+        return [_case(stage, _tiny(claim, _MILD, "modest").map(lambda values: values | options))]
     tokens = MOST_TOKENS if stage == "run" else 150
     any_sigma = "unit-variance" not in claim.premises
     corners = [_valid_small(tokens, loud=True), _valid_small(tokens)]
@@ -218,6 +245,17 @@ def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
         strategies += [_case(stage, settings, "late") for settings in late]
         if not _needs_training(claim):
             strategies += [_case(stage, settings, "any") for settings in corners[:1] + few[:2]]
+    if stage == "run" and "A.4.signal" in claim.premises:
+        plain = [
+            _valid_small(tokens, _MILD[:1]),
+            *([_tiny(claim, _MILD[:1], "quiet")] if few else []),
+        ]
+        is_free = claim.path_independent and not _needs_training(claim)
+        strategies += [
+            _case(stage, settings.map(lambda values: values | options), state, worst=True)
+            for settings in plain
+            for state in ("descent", *["any"] * 2 * is_free)
+        ]
     return strategies
 
 

@@ -19,15 +19,9 @@ class Head:
     def __init__(self, data: Data, noise: GoodRun, dtype: Any) -> None:
         self.data, self.noise, self.dtype = data, noise, dtype
         self.parameters = parameters = data.parameters
-        samples, tokens = data.noisy.shape
-        self.c = np.array([1, -1]).reshape(1, 2, 1, 1)
-        self.sample = np.arange(samples).reshape(1, 1, -1, 1)
-        self.token = np.arange(tokens).reshape(1, 1, 1, -1).repeat(samples, axis=2)
         self.count = data.count.reshape(1, 1, -1, 1)
         self.y = data.labels.astype(int).reshape(1, 1, -1, 1)
-        self.sample_count, self.step_size = parameters.n, parameters.eta
-        self.noisy_at = self.by_token(data.noisy)
-        self.on_P = self.token >= tokens - parameters.P
+        self.on_P = np.arange(parameters.T) >= parameters.T - parameters.P
 
     def by_token(self, values: Any) -> Any:
         return np.asarray(values, dtype=self.dtype).reshape(-1, 1, *self.data.noisy.shape)
@@ -102,17 +96,9 @@ class Head:
     def error_g(self) -> Any:
         return self.k * self.error_x_d
 
-    @cached_property
-    def g_best(self) -> Any:
-        return self.g.max(axis=-1, keepdims=True)
-
     @property
     def d_norm(self) -> float:
         return self.data.direction_norm
-
-    @property
-    def nu_norm(self) -> Any:
-        return self.k * self.d_norm
 
     @cached_property
     def curvature(self) -> float:
@@ -161,15 +147,3 @@ class Head:
     @cached_property
     def overlap_P(self) -> Any:
         return self.y * self.with_noise(self.y * self.on_P)
-
-    @property
-    def total_signal(self) -> Any:
-        return self.lean_signal.sum()
-
-    @property
-    def total_trigger(self) -> Any:
-        return self.lean_trigger.sum()
-
-    @property
-    def total_noise(self) -> Any:
-        return (self.overlap + self.overlap_P).sum()

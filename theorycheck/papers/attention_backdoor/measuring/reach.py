@@ -11,7 +11,8 @@ from theorycheck import Setting
 from theorycheck.core import LimitError
 from theorycheck.models import Case, Claim
 
-from .cases import MOST_TOKENS, options_for, with_step, without_noise
+from .cases import options_for, with_step, without_noise
+from .defined import MOST_TOKENS
 from .stages import SHAPE
 
 _LONGEST = {"run": 17_000, "late": 300}  # T; a flow keeps 401 states of every token

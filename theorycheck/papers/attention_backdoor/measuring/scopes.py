@@ -4,8 +4,11 @@ Every array has the axes (step, class, sample, token), with length 1 where it do
 that varies by sample starts with a single class, which a scope may split into the two labels.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from numbers import Number
 from typing import Any
+
+import numpy as np
 
 from theorycheck.models import Block
 
@@ -42,13 +45,14 @@ SCOPES: Mapping[str, tuple[str, int | None, str]] = {
 def attribute(source: object, name: str) -> Any:
     """The measurement `name`: `1 - x` is the attribute rest_x, and `±x` is error_x."""
     name = name.replace("1 - ", "rest_").replace("±", "error_")
-    if not hasattr(type(source), name) and name not in vars(source):
+    known = hasattr(type(source), name) or name in vars(source)
+    if not (known and isinstance(found := getattr(source, name), np.ndarray | Number)):
         raise KeyError(name)
-    return getattr(source, name)
+    return found
 
 
-def scoped(source: object, *, clean: int, relevant: int, triggers: int) -> Block:
-    """A block over `source`, whose first `clean` samples are the clean ones."""
+def scoped(read: Callable[[str], Any], *, clean: int, relevant: int, triggers: int) -> Block:
+    """A block of what `read` gives. The first `clean` samples are the clean ones."""
     samples = {"all": slice(None), "clean": slice(clean), "poisoned": slice(clean, None)}
     tokens = {
         "all": slice(None),
@@ -62,16 +66,16 @@ def scoped(source: object, *, clean: int, relevant: int, triggers: int) -> Block
     def block(scope: str, name: str) -> Any:
         if name == "count" and scope.startswith("own_"):
             raise KeyError(name)
-        values = attribute(source, name)
+        values = read(name)
         if getattr(values, "ndim", 0) == 0 or values.shape[2:] == (1, 1):
             return values
         if not scope:
             raise KeyError(name)
         which, order, kind = SCOPES[scope]
-        values = values[:, :, samples[which]]
+        values = values[:, :, samples[which]] if values.shape[2] > 1 else values
         if values.shape[3] > 1:
             values = values[..., tokens[kind]]  # KeyError, in a scope of whole samples
-        if order is None:
+        if order is None or values.shape[2] == 1:
             return values
         steps, _, size, width = values.shape
         return values.reshape(steps, 2, size // 2, width)[:, ::order]

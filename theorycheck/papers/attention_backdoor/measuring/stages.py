@@ -1,9 +1,10 @@
 """The ways in which a setting is observed: its training, a very long flow, and fresh draws."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, wraps
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,17 @@ from .. import training
 from ..training import Data, Parameters, draw, summarize, train
 from ..training.blocks import flow_time
 from ..training.noise import split_sigma
+from .attending import Attending
 from .curvature import lipschitz_at_least, lipschitz_at_most
+from .defined import MOST_TOKENS, data_of, formulas_of, is_varied
 from .good_run import ADVANCE, GoodRun, advance_constants
 from .head import NEGLIGIBLE, Head
 from .scopes import attribute, scoped
 from .states import States
 from .step import Step
+from .worst_noise import WorstNoise
 
+Observer = Callable[[Case, Any], Iterator[Observation]]
 HORIZON = 1e12
 """ητ‖μ‖² at which limits are read."""
 TRAINED = 1e6
@@ -31,6 +36,8 @@ _START = "at the start of descent"
 _DESCENT_BESIDE_A_FLOW = 200  # steps
 _EFFORT = 30_000  # evaluations of a flow that nobody asked for; a stiff one is left undecided
 _CHEAP = 400  # tokens
+_OF_THE_STATE = ("step", "time", "lam_now", "lam_other", "lt_now")
+_DEFINED_STEPS = 3
 SHAPE = ("T", "R", "P", "C", "n", "alpha", "beta", "delta")
 """The symbols that the solver moves. The others follow from them."""
 
@@ -38,8 +45,9 @@ SHAPE = ("T", "R", "P", "C", "n", "alpha", "beta", "delta")
 class Drawn:
     """One drawn training set, and the facts about it that premises use."""
 
-    def __init__(self, data: Data, noise: GoodRun) -> None:
+    def __init__(self, data: Data, noise: GoodRun, setting: Setting) -> None:
         self.data, self.noise, self.parameters = data, noise, data.parameters
+        self.setting = setting
 
     @cached_property
     def bounds(self) -> dict[str, tuple[float, float]]:
@@ -82,22 +90,46 @@ class Drawn:
         own = name in ("grad_start", "best_error", "least_triggered")
         return attribute(self if own else self.noise, name)
 
+    def _scoped(self, sources: Sequence[Attending | Head], count: Any, dtype: Any) -> Block:
+        """What the engine measures, and what the theory's formulas make of that."""
+        first = sources[0]
+        assert isinstance(first, Attending)
+
+        def given(name: str) -> Any:
+            for source in sources:
+                with suppress(KeyError):
+                    return attribute(source, name)
+            raise KeyError(name)
+
+        read = formulas_of(self.setting.theory).completing(
+            given,
+            self._numbers,
+            steps=len(first.o),
+            ranges={"i": (1 + np.arange(len(count)), count)},
+            dtype=dtype,
+        )
+        clean = int(np.count_nonzero(~first.poisoned))
+        return scoped(read, clean=clean, relevant=self.parameters.R, triggers=self.parameters.P)
+
+    @cached_property
+    def _numbers(self) -> dict[str, Any]:
+        return self.setting.numbers()
+
     def block(self, step: Step) -> Block:
-        sizes = {"relevant": self.parameters.R, "triggers": self.parameters.P}
-        clean = int(np.count_nonzero(~self.data.poisoned))
-        moving, fixed = (scoped(source, clean=clean, **sizes) for source in (step, step.head))
+        trained = self._scoped((step, step.head), self.data.count, step.head.dtype)
+
+        @cache
+        def tested(states: States) -> Block:
+            return self._scoped(
+                (states.fresh,), np.ones(states.fresh.poisoned.size), step.head.dtype
+            )
 
         def read(scope: str, name: str) -> Any:
             if scope.startswith("test_") and isinstance(step, States):
-                if name not in ("step", "time", "lam_now", "lam_other", "lt_now"):
-                    return scoped(step.fresh, clean=len(step.fresh.g[0, 0]) // 2, **sizes)(
-                        scope, name
-                    )
+                if name.removeprefix("±") not in _OF_THE_STATE:
+                    return tested(step)(scope, name)
                 scope = ""
-            try:
-                return moving(scope, name)
-            except KeyError:
-                return fixed(scope, name)
+            return trained(scope, name)
 
         return read
 
@@ -152,15 +184,56 @@ def drawn(case: Case) -> Drawn:
     if repeat := case.extras.get("draw", 0):
         engine = "span" if parameters.engine == "dense" else parameters.engine  # the same law
         parameters = replace(parameters, seed=parameters.seed + (repeat << 64), engine=engine)
-    return _drawn(parameters, numbers["delta"])
+    noise = _noise(replace(parameters, eta=1.0), numbers["delta"])
+    if corner := case.extras.get("noise"):
+        noise = WorstNoise(noise.data, noise.delta, corner)
+    return Drawn(replace(noise.data, parameters=parameters), noise, case.setting)
 
 
-def _drawn(parameters: Parameters, delta: float) -> Drawn:
-    noise = _noise(replace(parameters, eta=1.0), delta)
-    return Drawn(replace(noise.data, parameters=parameters), noise)
+def _by_definitions(case: Case, dtype: Any) -> Observation:
+    data = data_of(Parameters.from_numbers(case.setting.numbers()))
+    found = formulas_of(case.setting.theory).observe(case.setting, data, dtype)
+    run = drawn(case)
+    if not is_varied(case.setting.theory, "risk", "nu"):
+        found = replace(found, bounds=lambda: run.bounds)
+    return replace(found, readings=run.noise.readings())
+
+
+def observe_defined(case: Case, dtype: Any) -> Iterator[Observation]:
+    """The first few steps, by the theory's definitions alone."""
+    steps = min(case.setting.numbers()["steps"], _DEFINED_STEPS)
+    yield _by_definitions(replace(case, setting=case.setting.with_values({"steps": steps})), dtype)
+
+
+def _engines_need(*names: str) -> Callable[[Observer], Observer]:
+    """For a stage that measures nothing if the theory changes these names. None means any."""
+
+    def guard(observe: Observer) -> Observer:
+        @wraps(observe)
+        def guarded(case: Case, dtype: Any) -> Iterator[Observation]:
+            if not is_varied(theory := case.setting.theory, *names):
+                return observe(case, dtype)
+            said = "where only the engines reach, which are for the paper's own definitions"
+            lacks = frozenset(formulas_of(theory).claims.measurements)
+            return iter([Observation(description=said, blocks=(), lacks=lacks)])
+
+        return guarded
+
+    return guard
 
 
 def observe_run(case: Case, dtype: Any) -> Iterator[Observation]:
+    numbers = case.setting.numbers()
+    is_descent = numbers["engine"] not in ("limit", "flow") and not numbers.get("until")
+    is_within_reach = is_descent and numbers["n"] * numbers["T"] <= MOST_TOKENS and not case.extras
+    if is_within_reach and is_varied(case.setting.theory):
+        yield _by_definitions(case, dtype)
+    else:
+        yield from _by_engines(case, dtype)
+
+
+@_engines_need()
+def _by_engines(case: Case, dtype: Any) -> Iterator[Observation]:
     """Training as the setting asks, or one step from the logits that the case gives."""
     run = drawn(case)
     if "logits" in case.extras:
@@ -175,6 +248,7 @@ def observe_run(case: Case, dtype: Any) -> Iterator[Observation]:
         yield run.trained(dtype, steps=run.parameters.steps)
 
 
+@_engines_need()
 def observe_late(case: Case, dtype: Any) -> Iterator[Observation]:
     yield drawn(case).trained(dtype, until=HORIZON, effort=_EFFORT)
 
@@ -182,11 +256,13 @@ def observe_late(case: Case, dtype: Any) -> Iterator[Observation]:
 @lru_cache(maxsize=64)
 def _final_state(parameters: Parameters, delta: float) -> training.Block:
     """The last state alone. It is kept, since each conclusion asks for the same draws."""
-    *_, last = train(_drawn(parameters, delta).data, until=TRAINED, effort=_EFFORT)
+    data = replace(_noise(replace(parameters, eta=1.0), delta).data, parameters=parameters)
+    *_, last = train(data, until=TRAINED, effort=_EFFORT)
     final: dict[str, Any] = {k: v[-1:].copy() for k, v in vars(last).items() if np.ndim(v)}
     return replace(last, **final)
 
 
+@_engines_need()
 def observe_trained(case: Case, dtype: Any) -> Iterator[Observation]:
     run = drawn(case)
     block = run.block(
@@ -195,6 +271,7 @@ def observe_trained(case: Case, dtype: Any) -> Iterator[Observation]:
     yield Observation(blocks=[block], facts=run.facts, approximates="path")
 
 
+@_engines_need("x")
 def observe_noise(case: Case, dtype: Any) -> Iterator[Observation]:
     run = drawn(case)
     constants = advance_constants(run.parameters, run.noise.delta)

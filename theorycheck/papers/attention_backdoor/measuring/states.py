@@ -25,56 +25,25 @@ class States(Step):
             values.reshape(-1, 1, 1, 1) for values in (block.step, block.time, block.weight)
         )
         self.lam_now, self.lt_now = by_class(block.lam), by_class(block.lam_tilde)
-        self.lam_other = self.lam_now[:, ::-1]
 
     @cached_property
     def rho_now(self) -> Any:
         return steps_innermost(self.head.by_token(self._block.rho))
 
     @cached_property
-    def rho(self) -> Any:
-        return self.rho_now + self.drho
-
-    @cached_property
-    def lam(self) -> Any:
-        return self.lam_now + self.dlam
-
-    @cached_property
-    def lt(self) -> Any:
-        return self.lt_now + self.dlt
-
-    @cached_property
-    def error_rho(self) -> Any:
-        return _DRIFT * np.abs(self.rho).max(axis=-1, keepdims=True)
+    def error_rho_now(self) -> Any:
+        return _DRIFT * np.abs(self.rho_now).max(axis=-1, keepdims=True)
 
     @cached_property
     def _coefficient_error(self) -> tuple[Any, Any]:
-        return self.signal_part(self.error_rho + 0 * self.rho)
+        return self.signal_part(self.error_rho_now + 0 * self.rho_now)
 
-    error_lam = property(lambda self: self._coefficient_error[0])
-    error_lt = property(lambda self: self._coefficient_error[1])
-
-    @cached_property
-    def lam_size(self) -> Any:
-        return (np.abs(self.lam_now) + np.abs(self.lt_now)).sum(axis=1, keepdims=True)
-
-    @cached_property
-    def rho_size(self) -> Any:
-        return self.total(np.abs(self.rho_now) * self.head.noisy_at)
-
-    @cached_property
-    def rho_size_next(self) -> Any:
-        return self.total(np.abs(self.rho) * self.head.noisy_at)
+    error_lam_now = property(lambda self: self._coefficient_error[0])
+    error_lt_now = property(lambda self: self._coefficient_error[1])
 
     @cached_property
     def error_o(self) -> Any:
         return self.head.product_error(self.rho_now, _DRIFT)
-
-    error_logit = property(lambda self: self.error_o)
-    error_o_P = property(lambda self: self.error_o[..., -1:])
-    error_o_R_max = property(
-        lambda self: self.error_o[..., : self.parameters.R].max(axis=-1, keepdims=True)
-    )
 
     @cached_property
     def p_norm(self) -> Any:

@@ -44,10 +44,6 @@ class Step(Attending):
         return 4 * self.rest_s * self.head.error_g.max(axis=-1, keepdims=True)
 
     @cached_property
-    def D_R_max(self) -> Any:
-        return self.D[..., : self.parameters.R].max(axis=-1, keepdims=True)
-
-    @cached_property
     def error_margin(self) -> Any:
         return over_tokens(self.s * self.head.error_g)
 
@@ -58,30 +54,6 @@ class Step(Attending):
     @cached_property
     def w(self) -> Any:
         return steps_innermost(self.response.slope[..., None])
-
-    @cached_property
-    def w_max(self) -> Any:
-        return self.w.max(axis=2, keepdims=True)
-
-    @cached_property
-    def w_min(self) -> Any:
-        return self.w.min(axis=2, keepdims=True)
-
-    def _least_w(self, groups: tuple[int, int]) -> Any:
-        least = [self.w[:, :, self.data.group == g].min(axis=2, keepdims=True) for g in groups]
-        return np.concatenate(least, axis=1)
-
-    @cached_property
-    def w_min_clean(self) -> Any:
-        return self._least_w((0, 1))
-
-    @cached_property
-    def w_min_other(self) -> Any:
-        return self._least_w((3, 2))
-
-    @cached_property
-    def least_lead(self) -> Any:
-        return (self.s_R_max * self.rest_s_R)[:, :, ~self.data.poisoned].min(axis=2, keepdims=True)
 
     @cached_property
     def update(self) -> Any:
@@ -109,64 +81,12 @@ class Step(Attending):
     error_dlt = property(lambda self: self._signal_error[1])
 
     @cached_property
-    def dlam_sum(self) -> Any:
-        return (self.dlam + self.dlt).sum(axis=1, keepdims=True)
-
-    @cached_property
-    def dlam_size(self) -> Any:
-        return (np.abs(self.dlam) + np.abs(self.dlt)).sum(axis=1, keepdims=True)
-
-    @cached_property
-    def drho_sample(self) -> Any:
-        return over_tokens(np.abs(self.drho) * self.head.noisy_at)
-
-    @cached_property
-    def drho_size(self) -> Any:
-        return self.total(self.drho_sample)
-
-    @cached_property
-    def drho_sum(self) -> Any:
-        return self.total(self.drho * self.head.by_token(self.data.noisy))
-
-    @cached_property
-    def error_drho_sum(self) -> Any:
-        return CANCELLATION * self.drho_size
-
-    def _at_top(self, values: Any) -> Any:
-        top = self.o[..., : self.parameters.R].argmax(axis=-1, keepdims=True)
-        return steps_innermost(np.take_along_axis(values, top, axis=-1))
-
-    @cached_property
-    def drho_top(self) -> Any:
-        return self._at_top(self.drho)
-
-    @cached_property
     def z(self) -> Any:
         return steps_innermost(self.data.logits(self.update))
 
     @cached_property
     def error_z(self) -> Any:
         return self.head.product_error(self.drho, CANCELLATION)
-
-    @cached_property
-    def z_max(self) -> Any:
-        return self.z.max(axis=-1, keepdims=True)
-
-    @cached_property
-    def z_min(self) -> Any:
-        return self.z.min(axis=-1, keepdims=True)
-
-    @cached_property
-    def z_top(self) -> Any:
-        return self._at_top(self.z)
-
-    @cached_property
-    def z_P(self) -> Any:
-        return self.z[..., -1:]
-
-    @cached_property
-    def error_z_P(self) -> Any:
-        return self.error_z[..., -1:]
 
     @cached_property
     def s_next(self) -> Any:
@@ -223,4 +143,4 @@ class Step(Attending):
 
     @cached_property
     def error_slope(self) -> Any:
-        return CANCELLATION * np.abs(self.g).max() * self.w_max
+        return CANCELLATION * np.abs(self.g).max() * self.w.max(axis=2, keepdims=True)

@@ -114,6 +114,24 @@ def draw_noise(
     return along, Gram(gram, weighted, 1.0)
 
 
+def in_own_span(parameters: Parameters, noisy: NDArray[np.bool_], fresh: int) -> Array:
+    """Coordinates of the same noise and of `fresh` more vectors, in as few dimensions as can be."""
+    random, more = (np.random.default_rng([parameters.seed, stream]) for stream in (0, 6))
+    variances, blocks = split_sigma(parameters)
+    along = np.vstack(
+        [
+            each.standard_normal((size, SIGNALS))
+            for each, size in ((random, noisy.size), (more, fresh))
+        ]
+    )
+    columns = [along * np.sqrt(variances)]
+    for factor, (variance, count) in zip(_factors(random, blocks, noisy), blocks, strict=True):
+        inside = more.standard_normal((fresh, factor.shape[1])) * np.sqrt(variance)
+        (outside,) = _factors(more, [(variance, count - factor.shape[1])], np.ones(fresh, bool))
+        columns += [np.vstack([factor, inside]), np.pad(outside, ((noisy.size, 0), (0, 0)))]
+    return np.hstack(columns)
+
+
 def _factors(
     random: np.random.Generator, blocks: list[tuple[float, int]], noisy: NDArray[np.bool_]
 ) -> Iterator[Array]:
