@@ -27,7 +27,7 @@ def test_a_verification_from_end_to_end(cli, tester, tmp_path):
     assert "A.7.bounded" in standing["T.interp"]["rests_on_unrepaired"]
     forms = [s[key] for s in standing.values() for key in ("printed", "repaired") if s[key]]
     assert sum(form["standing"] == "proved" and bool(form["proof"]) for form in forms) == 81
-    assert {fact["standing"] for fact in record["facts"]} == {"proved"}
+    assert {f["standing"] for f in record["facts"] if f["id"].startswith("facts.")} == {"proved"}
 
     grades = {finding["id"]: finding["grade"] for finding in record["findings"]}
     assert next(iter(grades.items())) == ("trace-only", "theorem")

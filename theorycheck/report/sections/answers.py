@@ -215,10 +215,11 @@ def _kind(grade: str, count: int) -> str:
 
 def _ours(lookup: Lookup) -> Iterator[Paragraph]:
     """What the theory adds to the paper, and which of that is still to be proved."""
-    if not (ours := lookup.with_role("ours")):
-        return
+    ours = lookup.with_role("ours")
     left = [s for s in ours if wording.of_form(s["repaired"] or s["printed"]) is not wording.PROVED]
     proved = [s for s in ours if s not in left and not s["repaired"]]
+    if not (proved or left):
+        return
     count = counted(len(ours), "statement")
     yield Paragraph(
         sentences(

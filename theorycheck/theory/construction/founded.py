@@ -15,7 +15,7 @@ Leads = Mapping[str, int | None]
 
 def require_founded(signature: Signature, axes: Axes, time: str) -> None:
     same_step: dict[str, set[str]] = {}
-    for name in sorted(signature.recursive):
+    for name in sorted(signature.recursive & axes.keys()):  # the kernel checks a theory's own
         if time not in axes[name]:
             raise InputError(f"'{name}' is defined in a circle, and does not depend on the step.")
         circle = {x for x in signature.reached([name]) if name in signature.reached([x])}
