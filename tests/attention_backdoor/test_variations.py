@@ -92,3 +92,9 @@ def test_the_engines_do_not_speak_for_another_model(varied):
 def test_a_copy_that_is_not_edited_keeps_the_engines(varied):
     shipped = tc.simulate("fig4a", overrides=SMALL)
     assert tc.simulate(varied({})).summary == shipped.summary
+
+
+def test_a_copy_tests_a_setting_that_meets_the_assumptions(varied, tmp_path):
+    varied({})
+    test = (tmp_path / "mine" / "test_theory.py").read_text("utf-8")
+    assert 'assumption_tests("setting-in-regime.toml")' in test

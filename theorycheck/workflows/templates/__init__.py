@@ -13,7 +13,9 @@ from typing import Any
 from theorycheck.core.display import Block, Displayable, Heading
 from theorycheck.core.errors import InputError, suggestion
 from theorycheck.core.files import require_folder, write_files
-from theorycheck.theory import Theory, catalog, load_theory
+from theorycheck.core.verdict import Outcome
+from theorycheck.theory import Theory, catalog, load_setting, load_theory
+from theorycheck.theory.checking import check
 
 _WITH_A_MODEL = "descent"
 """The one start that is no shipped theory, since its model is a file to edit."""
@@ -38,7 +40,7 @@ _COMMANDS = (
 _TEST = """from theorycheck.testing import assumption_tests, claim_tests
 
 test_claims = claim_tests("theory.toml", settings=["setting.toml"])
-test_settings = assumption_tests("setting.toml")
+test_settings = assumption_tests("{valid}")
 """
 
 
@@ -103,7 +105,10 @@ def _copy_of(theory: Theory, path: Path) -> Iterator[tuple[str, str | bytes]]:
         own = '"theory.toml"'
         yield name, _with_key(source, "theory = ", own) if source else f"theory = {own}\n"
     if first:
-        yield "test_theory.py", _TEST
+        # A paper's own experiment may lie outside its assumptions.
+        checked = {name: check(load_setting(each)).outcome for name, each in settings.items()}
+        valid = (name for name, outcome in checked.items() if outcome is Outcome.HOLDS)
+        yield "test_theory.py", _TEST.format(valid=next(valid, "setting.toml"))
     for name in theory.document.get("include", ()):
         yield name, (path.parent / name).read_text("utf-8")
     if (kept := path.parent / "certificates" / f"{path.stem}.json.xz").exists():
