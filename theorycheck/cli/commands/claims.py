@@ -7,7 +7,7 @@ import typer
 
 import theorycheck as tc
 from theorycheck.cli.options import JsonOption, ModelOption, TheoryOption
-from theorycheck.cli.output import emit, showing_progress
+from theorycheck.cli.output import emit, finish, showing_progress
 from theorycheck.core import DEFAULT_THEORY
 
 ClaimsArgument = Annotated[list[str] | None, typer.Argument(help="Claims' ids. Default: all.")]
@@ -109,4 +109,4 @@ def proofs(
             progress=progress,
         )
     emit(result, as_json=as_json)
-    raise typer.Exit(0 if result.outcome is tc.Outcome.HOLDS else 3)
+    finish(result.outcome)

@@ -94,7 +94,7 @@ class Evaluator(Fold[Table]):
             case tree.Applied(name, parts) if name in self.source.signature.functions:
                 rule, given = self.source.signature.functions[name], list(map(self.of, parts))
                 if isinstance(node, tree.Gradient):
-                    ranks = tuple(sum(axis >= ROW for axis in x.axes) for x in given)
+                    ranks = tuple(x.rank for x in given)
                     rule = gradient_of(self.source.signature, name, ranks)
                 with self._binding(dict(zip(rule.variables, given, strict=True))):
                     return self.of(rule.body)
@@ -176,7 +176,7 @@ def _entries_as(table: Table, names: Sequence[Axis]) -> Table:
 
 
 def _operation(name: str, given: list[Table]) -> Table:
-    ranks = tuple(sum(axis >= ROW for axis in x.axes) for x in given)
+    ranks = tuple(x.rank for x in given)
     match name, given:
         case "dot", [x, y]:
             return tables.contracted(x, y, [ROW])

@@ -36,7 +36,7 @@ class Formulas:
     @cached_property
     def layout(self) -> tuple[str, ...]:
         own = self.construction
-        used = {a for name in self.claims.measurements for a in own.axes.get(name, (name,))}
+        used = {a for name in self.claims.measurements for a in own.axes_of(name)}
         return (own.time, *(axis for axis in own.indices if axis in used and axis != own.time))
 
     @cached_property
@@ -56,7 +56,7 @@ class Formulas:
         )
 
     def _laid_out(self, name: str, table: Table, array: Any) -> Any:
-        own = self.construction.axes.get(name, (name,) * (name in self.construction.indices))
+        own = self.construction.axes_of(name)
         if len(table.axes) > len(own) or not {*own} <= {*self.layout}:
             raise KeyError(name)
         places = Table(array, table.axes).renamed([self.layout.index(axis) for axis in own])

@@ -37,6 +37,11 @@ class Table:
         return Table(rule(self.values), axes, None if self.error is None else rule(self.error))
 
     @property
+    def rank(self) -> int:
+        """0 for numbers, 1 for vectors and 2 for matrices."""
+        return sum(axis >= ROW for axis in self.axes)
+
+    @property
     def radius(self) -> Any:
         return np.zeros_like(self.values) if self.error is None else self.error
 

@@ -99,8 +99,8 @@ class Library:
         """`seconds` are for its last step, which is all that differs between its variants."""
         found = self._alone(claim, seconds)
         for other in map(self.claims.best, claim.jointly):
-            group = ({c.id, *c.jointly} for c in (claim, other))
-            shares = next(group) == next(group) and other.probability == claim.probability
+            same_group = {claim.id, *claim.jointly} == {other.id, *other.jointly}
+            shares = same_group and other.probability == claim.probability
             own = self._alone(other) if shares and other.id in self.scripts else None
             if not own or own.fault or own.claims or not {*own.hypotheses} <= {*claim.premises}:
                 found.fault = found.fault or f"{other.id}, which holds jointly, is not proved"
@@ -121,13 +121,14 @@ class Library:
         except MeaninglessError as error:
             return Checked(f"no formula says what '{error}' is")
         found = self._check(script, goals, self.seconds if seconds is None else seconds)
-        extra = [id for id in found.hypotheses if not self.is_granted(id, claim)]
+        unassumed = (id for id in found.hypotheses if id not in claim.premises)
+        extra = [id for id in unassumed if not self._is_threshold(id, claim)]
         if extra and not found.fault:
             found.fault = f"its proof needs {', '.join(extra)}, which it does not assume"
         return found
 
-    def is_granted(self, id: str, claim: Claim) -> bool:
-        """Whether the claim assumes it, or it holds once a constant of the claim is large."""
+    def _is_threshold(self, id: str, claim: Claim) -> bool:
+        """Whether the premise holds once a constant of the claim is large."""
         premises, symbols = self.claims.premises, self.construction.signature.symbols
         large = {premises[own].large for own in claim.premises if own in premises}
 
@@ -147,8 +148,7 @@ class Library:
         ties = (names(c) for c in known if large.intersection(names(c)) and not bounds_below(c))
         fixed = {n for n, x in symbols.items() if x.type == "constant"}.difference(*ties) | large
         stated = premises[id].conditions if id in premises else ()
-        is_threshold = all(bounds_below(c) and {*names(c)} <= fixed for c in stated)
-        return id in claim.premises or (bool(stated) and is_threshold)
+        return bool(stated) and all(bounds_below(c) and {*names(c)} <= fixed for c in stated)
 
     def _said(self, step: Step) -> list[Sentence]:
         return list(sentences.of_step(self.construction, self.claims.as_printed, step))

@@ -1,7 +1,7 @@
 """Sums and products over a range: bringing two to one range, their signs, and their members."""
 
 from theorycheck.kernel.lemmas import rules
-from theorycheck.kernel.lemmas.binders import multiplied, opened, substitute, summed
+from theorycheck.kernel.lemmas.binders import fresh, multiplied, opened, substitute, summed
 from theorycheck.kernel.lemmas.chance import Span
 from theorycheck.kernel.lemmas.rules import Fact
 from theorycheck.kernel.lemmas.statements import FALSE, at_most, below, equal
@@ -23,6 +23,12 @@ def added_up(
     return by_law(at_most(0, summed(*arguments)), "term_by_term", arguments, each)
 
 
+def counted(low: Term, high: Term, ordered: Fact) -> Fact:
+    """That a sum of ones is the length of its range, from `low <= high + 1`."""
+    count = equal(summed(fresh(), low, high, ONE), high - low + 1)
+    return by_law(count, "constant_sum", (low, high), ordered)
+
+
 def cut_after(branch: Branch, atom: Atom, after: Term) -> tuple[Fact, Term] | None:
     """The sum as two, the first of which ends at this index."""
     _, low, high, _ = atom.args
@@ -39,8 +45,7 @@ def _sum(branch: Branch, atom: Atom, prove: Prover) -> None:
     if body == ONE:
         ordered, count = at_most(low, high + 1), high - low + 1
         if (ends := branch.decided(ordered, atom)) and ends.statement == ordered:
-            law = by_law(equal(atom.term, count), "constant_sum", (low, high), ends)
-            branch.rewrite(law, atom, count)
+            branch.rewrite(counted(low, high, ends), atom, count)
         return
     _simplify_body(branch, atom, prove)
     for other in branch.in_use("sum"):

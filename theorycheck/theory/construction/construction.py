@@ -85,6 +85,10 @@ class Construction:
     def axes(self) -> Mapping[str, tuple[str, ...]]:
         return self.elision.axes
 
+    def axes_of(self, name: str) -> tuple[str, ...]:
+        """Those along which a name varies. An index varies along itself."""
+        return self.axes.get(name, (name,) * (name in self.indices))
+
     @cached_property
     def time(self) -> str:
         """The index of the steps, if there is one."""

@@ -309,7 +309,5 @@ class Reader:
                     for condition in setup.conditions:
                         kinds.condition(condition)
         for name, measurement in self.claims.measurements.items():
-            if measurement.fixed and (
-                axes := found.axes.get(name, (name,) * (name in self.indices))
-            ):
+            if measurement.fixed and (axes := found.axes_of(name)):
                 raise InputError(f"measurements.{name} is `fixed`, and varies with {axes[0]}.")

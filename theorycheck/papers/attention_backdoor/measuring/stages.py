@@ -1,7 +1,7 @@
 """The ways in which a setting is observed: its training, a very long flow, and fresh draws."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, wraps
@@ -90,13 +90,11 @@ class Drawn:
         own = name in ("grad_start", "best_error", "least_triggered")
         return attribute(self if own else self.noise, name)
 
-    def _scoped(self, sources: Sequence[Attending | Head], count: Any, dtype: Any) -> Block:
+    def _scoped(self, first: Attending, *others: Head, count: Any, dtype: Any) -> Block:
         """What the engine measures, and what the theory's formulas make of that."""
-        first = sources[0]
-        assert isinstance(first, Attending)
 
         def given(name: str) -> Any:
-            for source in sources:
+            for source in (first, *others):
                 with suppress(KeyError):
                     return attribute(source, name)
             raise KeyError(name)
@@ -116,13 +114,12 @@ class Drawn:
         return self.setting.numbers()
 
     def block(self, step: Step) -> Block:
-        trained = self._scoped((step, step.head), self.data.count, step.head.dtype)
+        trained = self._scoped(step, step.head, count=self.data.count, dtype=step.head.dtype)
 
         @cache
         def tested(states: States) -> Block:
-            return self._scoped(
-                (states.fresh,), np.ones(states.fresh.poisoned.size), step.head.dtype
-            )
+            fresh = states.fresh
+            return self._scoped(fresh, count=np.ones(fresh.poisoned.size), dtype=step.head.dtype)
 
         def read(scope: str, name: str) -> Any:
             if scope.startswith("test_") and isinstance(step, States):

@@ -7,7 +7,7 @@ from functools import reduce
 from theorycheck.kernel.lemmas import rules
 from theorycheck.kernel.lemmas.binders import for_all, for_some, opened, substitute
 from theorycheck.kernel.lemmas.rules import Fact
-from theorycheck.kernel.lemmas.statements import FALSE, SIGNS, TRUE, Statement, at_most, equal
+from theorycheck.kernel.lemmas.statements import FALSE, SIGNS, TRUE, Statement, at_most
 from theorycheck.kernel.lemmas.terms import ONE, Atom
 from theorycheck.solver.whole import tactics, tails
 from theorycheck.solver.whole.algebra import combination
@@ -27,6 +27,7 @@ from theorycheck.solver.whole.guided.settling import Names, ground, ground_atoms
 from theorycheck.solver.whole.guided.termwise import by_terms
 from theorycheck.solver.whole.refuting import directly, with_witness
 from theorycheck.solver.whole.saturating import closed
+from theorycheck.solver.whole.sums import counted
 
 _LEVELS = (0, 2, 5)
 """For each effort, how far `tactics` goes where nothing else is left."""
@@ -116,7 +117,7 @@ class Guide:
         for atom in ground_atoms(twin, "sum"):
             _, low, high, body = atom.args
             if body == ONE and (ordered := twin.shown(at_most(low, high + 1))):
-                law = by_law(equal(atom.term, high - low + 1), "constant_sum", (low, high), ordered)
+                law = counted(low, high, ordered)
                 twin.rewrite(twin.simplified(law), atom, twin.plain(high - low + 1))
         while not twin.absurd:
             equations = ((f, atoms_in(f.statement, "sum")) for f in twin.facts("=="))

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from theorycheck.kernel.lemmas import rules
 from theorycheck.kernel.lemmas.arithmetic import Multiple, Product
 from theorycheck.kernel.lemmas.binders import for_all, opened, substitute, summed
+from theorycheck.kernel.lemmas.chance import Span
 from theorycheck.kernel.lemmas.linear import inner
 from theorycheck.kernel.lemmas.rules import Fact
 from theorycheck.kernel.lemmas.scalars import inverse
 from theorycheck.kernel.lemmas.statements import FALSE, TRUE, Statement, at_most, compare, equal
-from theorycheck.kernel.lemmas.terms import ONE, Atom, Term, single, total
+from theorycheck.kernel.lemmas.terms import ONE, Term, single, total
 from theorycheck.solver.whole.algebra import combination
 from theorycheck.solver.whole.branch import Branch, Prover
 from theorycheck.solver.whole.deriving import TRIVIAL, atoms_in, between, by_law, follows, is_ground
-
-Span = tuple[Atom, Term, Term]
+from theorycheck.solver.whole.sums import counted
 
 
 def _gathered(x: Term, span: Span) -> tuple[Term, Term]:
@@ -121,8 +121,7 @@ class Termwise:
     def _count(self) -> list[Fact]:
         _, low, high = self.span
         ordered = self.branch.shown(at_most(low, high + 1))
-        count = equal(summed(*self.span, ONE), high - low + 1)
-        return [by_law(count, "constant_sum", (low, high), ordered)] if ordered else []
+        return [counted(low, high, ordered)] if ordered else []
 
     def _shares(self, rest: Term, known: Sequence[Fact]) -> Iterator[tuple[Fact, Term, Term]]:
         """Facts `x == 0`, and multiples of them that leave the goal nothing but sums."""
