@@ -9,6 +9,7 @@ replaces the one that a setting names, and `overrides` replace its values, as `-
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ from theorycheck.core import DEFAULT_THEORY
 from theorycheck.core.errors import InputError
 from theorycheck.core.progress import Progress, silent
 from theorycheck.theory import Check, Checks, Row, Setting
+from theorycheck.theory.documents import is_sheet
+from theorycheck.theory.foreign import taking
 from theorycheck.theory.setting import SettingSource
 from theorycheck.workflows.sources import (
     TheorySource,
@@ -40,10 +43,24 @@ if TYPE_CHECKING:
 
 
 def check(
-    setting: SettingSource = None, *, theory: TheorySource | None = None, overrides: Values = None
+    setting: SettingSource = None,
+    *,
+    theory: TheorySource | None = None,
+    overrides: Values = None,
+    take: Mapping[str, str] | None = None,
 ) -> Check:
-    """Does this choice of parameters meet the assumptions?"""
-    return theories.check(load_setting(setting, theory=theory, overrides=overrides))
+    """Does this choice of parameters meet the assumptions?
+
+    With `take`, the setting is another program's config, and these of its keys give the symbols.
+    """
+    chosen = optional_theory(theory)
+    if not take:
+        with taking.advising(setting, chosen):
+            loaded = load_setting(setting, theory=chosen, overrides=overrides)
+        return theories.check(loaded)
+    loaded = taking.taken_setting(setting, take, taking.theory_of(setting, chosen), overrides or {})
+    result = theories.check(loaded)
+    return replace(result, notes=(*filter(None, [loaded.about]), *result.notes))
 
 
 def check_all(
@@ -51,6 +68,7 @@ def check_all(
     *,
     theory: TheorySource | None = None,
     overrides: Values = None,
+    take: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> Checks:
     """`check` for each row of a CSV file, or each of several settings. A bad one stops no other."""
@@ -58,14 +76,18 @@ def check_all(
 
     def row(number: int, source: SettingSource) -> Row | Setting:
         try:
+            if take:
+                own = taking.theory_of(source, chosen)
+                return taking.taken_setting(source, take, own, overrides or {})
             return load_setting(source, theory=chosen, overrides=overrides)
         except InputError as error:
             return Row(f"setting {number}", None, error=str(error))
 
-    if isinstance(settings, str | Path):
-        rows = theories.load_settings(settings, theory=chosen, overrides=overrides)
+    if isinstance(settings, str | Path) and (is_sheet(Path(settings)) or not take):
+        with nullcontext() if take else taking.advising(settings, chosen):
+            rows = theories.load_settings(settings, theory=chosen, overrides=overrides, take=take)
         return theories.check_all(rows, progress=progress)
-    several = [settings] if isinstance(settings, Mapping) else settings
+    several = [settings] if isinstance(settings, Mapping | str | Path) else settings
     return theories.check_all([row(*pair) for pair in enumerate(several, 1)], progress=progress)
 
 
@@ -172,13 +194,16 @@ def audit(
     theory: TheorySource | None = None,
     overrides: Values = None,
     model: ModelSource = None,
+    take: Mapping[str, str] | None = None,
 ) -> Audit:
-    """Does a trajectory in an `.npz` obey the claims? Default: the file's own setting."""
+    """Does a trajectory in an `.npz` or a log obey the claims? Default: the file's own setting.
+
+    `take` has the column that gives a measurement, or the key that gives a symbol.
+    """
     from theorycheck.workflows import auditing
 
-    return auditing.audit(
-        file, setting, theory=optional_theory(theory), overrides=overrides, model=model
-    )
+    chosen = optional_theory(theory)
+    return auditing.audit(file, setting, theory=chosen, overrides=overrides, model=model, take=take)
 
 
 def run_sweep(

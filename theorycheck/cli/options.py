@@ -14,6 +14,10 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Override a value; NAME= leaves it open."),
 ]
+TakeOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=KEY", help="Read NAME from another program's key or column."),
+]
 TheoryOption = Annotated[
     str | None, typer.Option(metavar="NAME_OR_PATH", help="Default: the setting's own theory.")
 ]
@@ -31,6 +35,17 @@ def assignments(pairs: list[str] | None) -> dict[str, str | None]:
         if not equals or not name.strip():
             raise InputError(f"--set {pair}: expected NAME=VALUE, as in --set alpha=4.")
         result[name.strip()] = value.strip() or None
+    return result
+
+
+def taken(pairs: list[str] | None) -> dict[str, str]:
+    result: dict[str, str] = {}
+    for pair in pairs or ():
+        name, _, key = map(str.strip, pair.partition("="))
+        if not (name and key):
+            raise InputError(f"--take {pair}: expected NAME=KEY, as in --take eta=optimizer.lr.")
+        if result.setdefault(name, key) != key:
+            raise InputError(f"--take gives {name} twice. Keep one.")
     return result
 
 

@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +35,7 @@ class View:
 @dataclass(frozen=True)
 class Interpretation:
     views: tuple[View, ...]
-    """A claim is tested on the first that lacks nothing it needs. The last can give the most."""
+    """A claim is tested on the first that lacks nothing it needs."""
     notes: tuple[str, ...] = ()
     contradictions: tuple[str, ...] = ()
     """What the file shows to be wrong, where it cannot say which claim fails."""
@@ -44,9 +44,18 @@ class Interpretation:
 class Recording:
     """Reads an array only when asked, so that one which nothing needs can be anything."""
 
-    def __init__(self, file: NpzFile) -> None:
-        self._file = file
-        self.names = tuple(file.files)
+    has_gaps = False
+    """Whether NaN stands for a value that was not recorded."""
+    unused: tuple[str, ...] = ()
+    """What the file holds besides `names`."""
+
+    def __init__(self, file: Mapping[str, Any], take: Mapping[str, str] | None = None) -> None:
+        """`take` gives arrays other names."""
+        self._file, self._keys = file, dict(take or {})
+        for key in (key for key in self._keys.values() if key not in file):
+            raise InputError(f"It has no array '{key}'. {suggestion(key, file)}")
+        others = (key for key in file if key not in self._keys.values())
+        self.names = tuple(dict.fromkeys((*self._keys, *others)))
         if "schema" in self:
             require_schema(self.numbers("schema", ()), SCHEMA)
         self.step = self.numbers("step")
@@ -88,6 +97,10 @@ class Recording:
         # Counts and halves are exact in either, and say nothing of the precision.
         return single if (values[np.isfinite(values)] * 1024 % 1).any() else values
 
+    def rounding(self, name: str) -> NDArray[Any]:
+        """How far each number may be from the one that was computed, since it was printed."""
+        return np.zeros(())
+
     @property
     def approximates(self) -> Approximation:
         """What the file says that its engine approximated."""
@@ -110,7 +123,7 @@ class Recording:
         if name not in self:
             raise InputError(f"It has no array '{name}'. {suggestion(name, self.names)}")
         try:
-            return np.asarray(self._file[name])
+            return np.asarray(self._file[self._keys.get(name, name)])
         except MemoryError:
             raise LimitError(f"'{name}' does not fit in memory.") from None
         except _DAMAGE:
@@ -120,7 +133,7 @@ class Recording:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Recording]:
+def opened(path: Path, take: Mapping[str, str] | None = None) -> Iterator[Recording]:
     with ExitStack() as stack:
         try:
             stream = stack.enter_context(path.open("rb"))
@@ -130,4 +143,4 @@ def opened(path: Path) -> Iterator[Recording]:
             file = stack.enter_context(NpzFile(stream, allow_pickle=False))
         except _DAMAGE:
             raise InputError("This is not an .npz from numpy.savez, or it is damaged.") from None
-        yield Recording(file)
+        yield Recording(file, take)

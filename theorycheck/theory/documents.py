@@ -24,8 +24,8 @@ SCHEMA = 1
 """The version of the theory and setting formats. A file without `schema` has version 1."""
 
 
-def read_text(path: Path) -> str:
-    content = read_bytes(path, limits.FILE_BYTES)
+def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
+    content = read_bytes(path, most)
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         decoded = content.decode("utf-16" if wide else "utf-8-sig")

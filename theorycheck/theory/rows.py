@@ -81,6 +81,7 @@ def load_settings(
     *,
     theory: Theory | str | Path | None = None,
     overrides: Mapping[str, Any] | None = None,
+    take: Mapping[str, str] | None = None,
 ) -> tuple[Row, ...]:
     """Every row of a CSV file, with `overrides` applied to each. Any other file is one row."""
     path = catalog.locate("setting", source)
@@ -92,7 +93,7 @@ def load_settings(
             Row(name, line, found)
             if isinstance(found, Setting)
             else Row(name, line, error=str(found))
-            for name, line, found in settings_in_sheet(path, theory, overrides or {})
+            for name, line, found in settings_in_sheet(path, theory, overrides or {}, take)
         )
 
 

@@ -63,7 +63,7 @@ class Setting(Displayable):
         keys: dict[str, str] = {}
         for typed, value in changes.items():
             with located(f"line {lines[typed]}") if typed in lines else nullcontext():
-                key = _settable(theory, str(typed), value)
+                key = settable(theory, str(typed), value)
                 if keys.setdefault(key, typed) != typed:
                     raise InputError(f"'{keys[key]}' and '{typed}' both set {key}. Keep one.")
                 with located(typed):
@@ -308,7 +308,7 @@ class Setting(Displayable):
         return hashlib.sha256(json.dumps(self.to_json(), sort_keys=True).encode()).hexdigest()
 
 
-def _settable(theory: Theory, typed: str, value: Any = None) -> str:
+def settable(theory: Theory, typed: str, value: Any = None) -> str:
     """The name of the symbol or option that a key sets."""
     key = theory.key(typed)
     if key in theory.options or (key in theory.symbols and not theory.symbols[key].statistic):
@@ -381,10 +381,12 @@ def load_setting(
     theory: Theory | str | Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     constrained: bool = True,
+    take: Mapping[str, str] | None = None,
 ) -> Setting:
     """Load a setting from a shipped name, a path or a mapping; `overrides` win over it.
 
     Unless `constrained`, values may break the theory's constraints, as those to be repaired do.
+    `take` names the columns of a sheet.
     """
     if isinstance(source, Setting):
         if theory is not None and load_theory(theory).digest != source.theory.digest:
@@ -395,7 +397,7 @@ def load_setting(
         chosen = None if theory is None else load_theory(theory)
         with located(str(source)):
             if documents.is_sheet(path):
-                return _only_row(path, chosen, overrides or {})
+                return _only_row(settings_in_sheet(path, chosen, overrides or {}, take))
             setting = _from_table(path.stem, documents.read_document(path), chosen, path.parent)
     else:
         setting = _from_table("custom", source or {}, theory, None)
@@ -423,7 +425,10 @@ def _from_table(
 
 
 def settings_in_sheet(
-    path: Path, theory: Theory | str | Path | None, overrides: Mapping[str, Any]
+    path: Path,
+    theory: Theory | str | Path | None,
+    overrides: Mapping[str, Any],
+    take: Mapping[str, str] | None = None,
 ) -> Iterator[tuple[str, int, Setting | InputError]]:
     """Each row's name, line and setting, or the error that the row has."""
     sheet = from_csv.parse(documents.read_typed(path))
@@ -432,7 +437,8 @@ def settings_in_sheet(
     @cache
     def prepared(reference: str) -> tuple[Theory, from_csv.Sheet]:
         chosen = given or load_theory(reference, beside=path.parent)
-        return chosen, sheet.for_keys({*chosen.spellings, *chosen.options, *RESERVED, "name"})
+        own = sheet.taking(take, [*chosen.symbols, "theory"]) if take else sheet
+        return chosen, own.for_keys({*chosen.spellings, *chosen.options, *RESERVED, "name"})
 
     place = next((i for i, c in enumerate(sheet.columns) if c.lower() == "theory"), None)
     if given or place is None:  # a slip common to all rows is said once
@@ -458,14 +464,14 @@ def _require_known_columns(sheet: from_csv.Sheet, theory: Theory) -> None:
     try:
         for column in sheet.columns:
             if column not in ("", "name", *RESERVED):
-                _settable(theory, column)
+                settable(theory, column)
     except InputError as error:
         hint = "A column is ignored if its name starts with _."
         raise InputError(f"line {sheet.header_line}: {error} {hint}") from None
 
 
-def _only_row(path: Path, theory: Theory | None, overrides: Mapping[str, Any]) -> Setting:
-    (_, line, found), *others = islice(settings_in_sheet(path, theory, overrides), 2)
+def _only_row(rows: Iterator[tuple[str, int, Setting | InputError]]) -> Setting:
+    (_, line, found), *others = islice(rows, 2)
     if others:
         raise InputError(
             "The file holds several settings, and one is needed here. `theorycheck check` takes "

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from theorycheck.core.display import Block, Displayable, Heading, Table
-from theorycheck.core.errors import InputError, located
+from theorycheck.core.errors import InputError
 from theorycheck.core.results import Verdict
 from theorycheck.core.verdict import Outcome, Premises
 from theorycheck.empirical.own_run.verdicts import whole_verdicts
@@ -16,16 +16,17 @@ from theorycheck.empirical.trajectory import run_case
 from theorycheck.models import Case, Interpretation, Model, Recording, Stage, View, tables
 from theorycheck.models.interface import ModelSource
 from theorycheck.models.loading import is_file, load_model, runs_itself
-from theorycheck.models.recording import opened
 from theorycheck.models.recurrences import logs
-from theorycheck.theory import Setting, Theory, load_setting
+from theorycheck.theory import Setting, Theory
 from theorycheck.theory.claims import Claim, Claims, load_claims
 from theorycheck.theory.evaluating.observation import Observation
 from theorycheck.theory.evaluating.premises import with_constants
+from theorycheck.theory.foreign.taking import TAKEN, Take
 from theorycheck.theory.setting import SettingSource
 from theorycheck.workflows.claims import facts
 from theorycheck.workflows.claims.tester import ClaimTester, untested
 from theorycheck.workflows.falsifying import surprises
+from theorycheck.workflows.recorded import recorded
 
 _NOT_STEPS = "it is not about the steps of one run"
 _BROKEN = "it sums over all steps so far, and the file's rows are not the steps 0, 1, 2, …"
@@ -81,12 +82,12 @@ def audit(
     theory: Theory | str | Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     model: ModelSource = None,
+    take: Take | None = None,
 ) -> Audit:
     """Test every claim that the file can feed. A `setting` takes the place of the file's own."""
     path = Path(file).expanduser()
-    given = None if setting is None else load_setting(setting, theory=theory, overrides=overrides)
-    with located(str(file)), opened(path) as recording:
-        chosen = with_constants(given or _own_setting(recording, theory, overrides))
+    with recorded(file, setting, theory, overrides or {}, take or {}) as (recording, stated):
+        chosen = with_constants(stated)
         claims = load_claims(chosen.theory)
         chosen.numbers(without=claims.spare)  # every other symbol needs a value
         # A log of measurements is read as such, unless it also has the theory's own quantities.
@@ -116,7 +117,8 @@ def audit(
         ),
         *reading.contradictions,
     )
-    return Audit(path, chosen, verdicts, unexpected, reading.notes)
+    taken = [stated.about] if take and stated.about.startswith(TAKEN) else []
+    return Audit(path, chosen, verdicts, unexpected, (*taken, *reading.notes))
 
 
 def _read_both(recording: Recording, setting: Setting) -> Interpretation:
@@ -142,16 +144,6 @@ def _with_whole(
     return tuple(found.get(verdict.name, verdict) for verdict in tested)
 
 
-def _own_setting(
-    recording: Recording, theory: Theory | str | Path | None, overrides: Mapping[str, Any] | None
-) -> Setting:
-    if "setting" not in recording and not overrides:
-        raise InputError("It has no 'setting'. Name the setting of this run after the file.")
-    entries = recording.setting() if "setting" in recording else {}
-    with located("setting"):
-        return load_setting(entries, theory=theory, overrides=overrides)
-
-
 def _verdicts(
     claims: Claims, every: Sequence[Claim], setting: Setting, reading: Interpretation
 ) -> tuple[Verdict, ...]:
@@ -159,10 +151,11 @@ def _verdicts(
     fed: dict[View, list[Claim]] = defaultdict(list)
     for claim in every:
         problems = ["it has no measurements" if "run" in claim.tested_on else _NOT_STEPS]
-        for view in reading.views:
-            if not (problems := _problems(claim, claims, view)):
-                fed[view].append(claim)
-                break
+        if reading.views:
+            view = min(reading.views, key=lambda view: len(_problems(claim, claims, view)))
+            problems = _problems(claim, claims, view)
+        if not problems:
+            fed[view].append(claim)
         else:
             reason = f"The file cannot test it: {'; '.join(problems)}."
             found[claim.name] = replace(untested(claim), reason=claim.undecidable or reason)

@@ -11,9 +11,11 @@ from theorycheck.cli.options import (
     JsonOption,
     SetOption,
     SettingArgument,
+    TakeOption,
     TheoryOption,
     assignments,
     setting_from,
+    taken,
 )
 from theorycheck.cli.output import emit, finish, showing_progress
 from theorycheck.core.errors import InputError
@@ -27,27 +29,34 @@ if TYPE_CHECKING:
 def check(
     setting: SettingArgument = None,
     overrides: SetOption = None,
+    take: TakeOption = None,
     theory: TheoryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Does this choice of parameters meet the assumptions?
 
-    A CSV file holds many settings, and is checked row by row.
+    A CSV file holds many settings, and is checked row by row. With --take, the file may be a
+    config of Hydra, wandb or argparse.
 
     Example: theorycheck check fig4a --set alpha=9
     """
     from theorycheck.theory.documents import is_sheet
 
-    values = assignments(overrides)
+    values, keys = assignments(overrides), taken(take)
     if setting and is_sheet(Path(setting)):
         with showing_progress() as progress:
-            results = tc.check_all(setting, theory=theory, overrides=values, progress=progress)
+            results = tc.check_all(
+                setting, theory=theory, overrides=values, take=keys, progress=progress
+            )
         emit(results, as_json=as_json)
         if errors := results.errors:
             more = f"\nRows with an error: {len(errors)}." * (len(errors) > 1)
             raise InputError(f"{setting}: line {errors[0].line}: {errors[0].error}{more}")
         finish(results.outcome)
-    result = tc.check(setting, theory=theory, overrides=values)
+    result = tc.check(setting, theory=theory, overrides=values, take=keys)
+    if keys:
+        setting, theory = None, result.setting.theory.reference
+        overrides = [f"{name}={value}" for name, value in result.setting.to_json().items()]
     words = ["theorycheck", "solve", *filter(None, [setting])]
     words += [word for pair in overrides or () for word in ("--set", pair)]
     words += ["--theory", theory] if theory else []

@@ -64,6 +64,9 @@ def read_own(recording: Recording, setting: Setting) -> Interpretation:
     if missing := [name for name in drawn if name not in arrays]:
         raise InputError(f"The run depends on the draws of {', '.join(missing)}. Record those too.")
     rounding = max(np.finfo(a.dtype if a.dtype.kind == "f" else float).eps for a in arrays.values())
+    for name, array in arrays.items():
+        scale = np.nanmax(np.abs(array), initial=0) or 1
+        rounding = max(rounding, np.max(recording.rounding(saved_as(name)), initial=0) / scale)
     floats = _Following.at_setting(setting, defined, given={n: arrays[n] for n in drawn})
     floats.tie = max(floats.tie, 100 * float(rounding))
     floats.recorded = {n: _members(recording, setting, n, arrays[n]) for n in defined}
@@ -93,7 +96,8 @@ def _members(recording: Recording, setting: Setting, name: str, array: Array) ->
     axes = [[*range(start, start + n)] for start, n in zip(starts, array.shape, strict=False)]
     if key not in recording and len(array) == len(recording.step):
         axes[0] = recording.step.astype(int).tolist()
-    return dict(zip(product(*axes), array.reshape(-1, *array.shape[depth:]), strict=True))
+    members = zip(product(*axes), array.reshape(-1, *array.shape[depth:]), strict=True)
+    return {at: m for at, m in members if not (recording.has_gaps and np.isnan(m).any())}
 
 
 def _departure(floats: _Following, name: str, tolerance: float) -> Iterator[str]:

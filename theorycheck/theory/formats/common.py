@@ -15,6 +15,7 @@ _HIDDEN_COMMAND = (
 )
 PROSE = ("name", "about", "title", "citation", "notes", "caveat", "place", "undecidable")
 """Keys that hold no formula. Programs write JSON and YAML, so there any valid escape is meant."""
+NUMBER = re.compile(r"[+-]?([0-9]++(_[0-9]++)*+\.?[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]++)?")
 _CODE = "x[0-9A-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}"
 _HINTS = {
     r"[\d.,]+ ?%": "Write a share as a decimal: 10% is 0.1.",

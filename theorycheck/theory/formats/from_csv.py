@@ -8,13 +8,13 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import takewhile
 
-from theorycheck.core.errors import InputError, LimitError
+from theorycheck.core.errors import InputError, LimitError, suggestion
 from theorycheck.formula import limits
 from theorycheck.theory.formats.common import duplicate
 
@@ -54,19 +54,33 @@ class Sheet:
                 raise duplicate(column, self.header_line)
         return replace(self, columns=tuple(columns))
 
+    def taking(self, take: Mapping[str, str], known: Collection[str]) -> "Sheet":
+        """With the taken columns under their new names, and all but the known ones as remarks."""
+        names = {column: name for name, column in take.items()}
+        for name, column in take.items():
+            if column not in self.columns:
+                raise InputError(f"It has no column '{column}'. {suggestion(column, self.columns)}")
+            if names[column] != name:
+                raise InputError(f"'{column}' is taken twice. Use --set {name}={names[column]}.")
+        kept = {column: column for column in (*known, "name") if column not in take} | names
+        return replace(self, columns=tuple(kept.get(c, c and "about") for c in self.columns))
+
     @cached_property
     def _summaries(self) -> set[int]:
         """The identities of the last rows, as far back as each is labelled like a total."""
         last = takewhile(lambda row: _SUMMARY.fullmatch(row[1][0]), reversed(self.rows[1:]))
         return {id(cells) for _, cells in last}
 
-    def entries(self, cells: list[str]) -> dict[str, str]:
-        """A row's cells that are not empty, by column."""
+    def require_no_summary(self, cells: list[str]) -> None:
         if id(cells) in self._summaries:
             raise InputError(
                 f"A last row '{cells[0]}' looks like a spreadsheet's summary, and not a setting. "
                 "Delete it, or give it another name."
             )
+
+    def entries(self, cells: list[str]) -> dict[str, str]:
+        """A row's cells that are not empty, by column."""
+        self.require_no_summary(cells)
         named = max(index for index, column in enumerate(self.columns, 1) if column)
         if len(cells) < named or any(cells[named:]):
             raise InputError(
@@ -78,10 +92,10 @@ class Sheet:
             if cell and not column:
                 raise InputError(f"'{cell[:60]}' stands in a column with no name.")
             if cell:
-                entries[column] = self._number(column, cell)
+                entries[column] = self.number(column, cell)
         return entries
 
-    def _number(self, column: str, cell: str) -> str:
+    def number(self, column: str, cell: str) -> str:
         if not (found := _FRACTIONAL.fullmatch(cell)) or column in ("name", "about"):
             return cell
         if _GROUPED.fullmatch(cell) and self.decimal_marks != {found[1]}:
@@ -96,7 +110,7 @@ class Sheet:
         return cell.replace(",", ".")
 
 
-def parse(text: str) -> Sheet:
+def parse(text: str, most_rows: int = limits.ROWS) -> Sheet:
     lines = text.split("\n")
     # A delimiter inside quotes is only text.
     bare = _QUOTED.sub(lambda cell: re.sub("[,;\t|]", " ", cell[0]), text).split("\n")
@@ -106,7 +120,7 @@ def parse(text: str) -> Sheet:
     text = "\n" * start + "\n".join(lines[start:])  # blank lines keep the later ones' numbers
     if delimiter not in _DELIMITERS + "|":
         raise InputError("line 1: Separate the cells with commas, semicolons or tabs.")
-    records = list(_records(text, delimiter))
+    records = list(_records(text, delimiter, most_rows))
     if len(records) < 2:
         raise InputError("Expected a header of keys, and a row for each setting.")
     (line, columns), *rows = records
@@ -137,15 +151,15 @@ def _header_index(lines: list[str], start: int) -> int:
     return single or 0
 
 
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, delimiter: str, most: int) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line, count = 1, 0
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             if any(cells) and not (cells[0].startswith("#") and not any(cells[1:])):
-                if (count := count + 1) > limits.ROWS + 1:
-                    raise LimitError(f"The file has more rows than the limit of {limits.ROWS:,}.")
+                if (count := count + 1) > most + 1:
+                    raise LimitError(f"The file has more rows than the limit of {most:,}.")
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

@@ -14,6 +14,7 @@ import yaml
 from theorycheck.core.errors import InputError, LimitError, located
 from theorycheck.formula import limits
 from theorycheck.theory.formats.common import (
+    NUMBER,
     PROSE,
     Document,
     decimal,
@@ -24,7 +25,6 @@ from theorycheck.theory.formats.common import (
 )
 
 _TAGS = (None, *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "map", "seq")))
-_DECIMAL = re.compile(r"[+-]?([0-9]++(_[0-9]++)*+\.?[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]++)?")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
         return None
     if re.fullmatch(r"[+-]?0[0-9_]+", text):
         raise InputError(f"{text[:30]} is octal to some readers of YAML. Drop the leading zero.")
-    if not _DECIMAL.fullmatch(text):
+    if not NUMBER.fullmatch(text):
         return text
     return decimal(text) if set(text) & set(".eE") else whole(text)
 

@@ -1,0 +1,1 @@
+"""Files that other programs wrote, from which `--take NAME=KEY` picks values."""
