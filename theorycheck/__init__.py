@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from theorycheck.report.record import Report
     from theorycheck.theory import Setting, Theory
     from theorycheck.workflows.falsifying import falsify, replay
+    from theorycheck.workflows.importing import import_paper
     from theorycheck.workflows.mutation import mutate
     from theorycheck.workflows.scripts import proofs
     from theorycheck.workflows.show.showing import show
@@ -39,9 +40,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError", "Outcome", "ReadingWarning", "Report", "Run", "Setting", "Theory", "audit",
-    "certify", "check", "check_all", "diff", "falsify", "init", "load_setting", "load_theory",
-    "mutate", "proofs", "prove", "redundant", "replay", "reproduce", "run_sweep", "scaling",
-    "show", "simulate", "solve", "verify",
+    "certify", "check", "check_all", "diff", "falsify", "import_paper", "init", "load_setting",
+    "load_theory", "mutate", "proofs", "prove", "redundant", "replay", "reproduce", "run_sweep",
+    "scaling", "show", "simulate", "solve", "verify",
 ]  # fmt: skip
 
 _HOMES = {
@@ -54,6 +55,7 @@ _HOMES = {
     "Theory": "theory",
     "diff": "report.comparing",
     "falsify": "workflows.falsifying",
+    "import_paper": "workflows.importing",
     "init": "workflows.templates",
     "load_setting": "workflows.sources",
     "load_theory": "workflows.sources",

@@ -14,8 +14,9 @@ import theorycheck
 
 ROOT = Path(theorycheck.__file__).parent
 LAYERS = [
-    "core", "formula", "kernel", "theory", "solver", "models", "empirical", "report", "workflows",
-    "run", "sweep", "api", "testing", "pytest_plugin", "__init__", "cli", "__main__", "papers",
+    "core", "formula", "kernel", "theory", "tex", "solver", "models", "empirical", "report",
+    "workflows", "run", "sweep", "api", "testing", "pytest_plugin", "__init__", "cli",
+    "__main__", "papers",
 ]  # fmt: skip
 HEIGHT = {part: height for height, part in enumerate(LAYERS)}
 ONLY = {"models": {"core", "formula", "theory"}, "report": {"core", "formula"}}
@@ -23,7 +24,7 @@ PAPERS_WORDS = re.compile(
     r"attention|backdoor|perceptron|poison|lambda_tilde|logit|softmax|token(?!_hex)|trigger"
     r"|good.run|(?:dense|span|flow|limit) engine|dense, span"
 )
-LEXERS = ("formula", "latex_safety")
+LEXERS = ("formula", "tex", "latex_safety")
 """These have tokens of their own."""
 
 

@@ -186,7 +186,9 @@ def test_an_array_can_be_taken_too():
 
 
 def test_a_log_with_gaps_follows_a_recurrence():
-    Path("t.toml").write_text('symbols.T.type = "integer"\n[definitions]\n"x[0]" = "1"\n"x[t+1]" = "x[t]/3"')
+    Path("t.toml").write_text(
+        'symbols.T.type = "integer"\n[definitions]\n"x[0]" = "1"\n"x[t+1]" = "x[t]/3"'
+    )
     log = "step,w\n0,1.0000\n1,0.3333\n2,\n3,{}\n"
     for last, surprises in (("0.0370", 0), ("0.0970", 1)):
         Path("l.csv").write_text(log.format(last))

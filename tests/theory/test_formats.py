@@ -170,7 +170,8 @@ def test_a_newer_schema_is_refused(load, name, text):
     [
         (r'x = { latex = "\beta" }', "single quotes"),
         (r'x = { latex = "\triangle" }', "single quotes"),
-        ("μ = {}", "named mu"),
+        ("μ = {}\nmu = {}", "declared twice"),
+        ("'a b' = {}", "cannot be a name"),
         ('x = { default = 1, at_most = "2" }', "not both"),
         ('x = { statistic = "max" }', "`of`"),
     ],

@@ -27,9 +27,9 @@ _IN_ORDER = (
     assumptions.check, assumptions.solve, assumptions.prove, assumptions.scaling,
     assumptions.certify, simulate.simulate, records.verify, claims.falsify, claims.replay,
     claims.proofs, audit.audit, claims.mutate, sweep.sweep, reproduce.reproduce, records.report,
-    records.diff, theories.show, theories.init,
+    records.diff, theories.show, theories.init, theories.import_,
 )  # fmt: skip
-COMMANDS = {command.__name__: command for command in _IN_ORDER}
+COMMANDS = {command.__name__.rstrip("_"): command for command in _IN_ORDER}
 
 
 def build_app() -> typer.Typer:

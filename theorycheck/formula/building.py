@@ -64,6 +64,8 @@ class Language:
     vocabulary: Vocabulary
     reductions: bool = False
     roles: Roles | None = None
+    arbitrary: Container[str] = ()
+    """The names for all of whose values it is asserted anyway, so that ∀ adds nothing."""
 
     @cached_property
     def functions(self) -> Mapping[str, int | None]:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from theorycheck.formula import limits
+from theorycheck.formula.decorations import undecorated
 from theorycheck.formula.printing import GREEK, VARIANTS
 
 GAP = " "
@@ -106,6 +107,7 @@ _LEXEME = re.compile(
     | (?: \\(?:text(?:rm|it|up|sf|normal)?|math(?:rm|it|sf)|mbox|operatorname)\s*\{ | \{\\rm\b )
       (?P<word> (?:[^{}\\]|\\_){1,200} ) \}
     | \\math(?:rm|sf) \s+ (?P<letter> [A-Za-z] )
+    | (?<![\d.^_]) (?P<grouped> [1-9]\d{0,2} (?: (?:\\,|\{,\}) \d{3} )++ ) (?!\d)
     | \\[A-Za-z]+ | \\. | [<>][=~] | == | \*\* | .[\u0302-\u0305]?
     """,
     re.VERBOSE | re.DOTALL,
@@ -127,6 +129,7 @@ def is_alphanumeric(text: str) -> bool:
 
 
 def tokenize(text: str, *, latex: bool) -> list[Token]:
+    text = undecorated(text) if "\\" in text else text
     tokens = _tidied((t for t in _scripted(text) if t.text != "~" or not latex), latex)
     spaced = tokens[:1]
     for before, token in pairwise(tokens):
@@ -153,23 +156,27 @@ def _scripted(text: str) -> Iterator[Token]:
             script = mark
         if size := found["size"]:
             side = 1 if size == "left" or size[-1] == "l" else -(size == "right" or size[-1] == "r")
+        elif grouped := found["grouped"]:
+            digits = re.sub(r"\D", "", grouped)
+            yield from (Token(d, k) for k, d in enumerate(digits, found.end() - len(digits)))
         elif upright := found["word"] or found["letter"]:
             if word := upright.replace("\\_", "_").strip():
                 yield Token("\\" * (word in VARIANTS) + word, at, braced=True)
         elif not found["space"] and unicodedata.category(lexeme[0]) not in ("Zs", "Cf"):
-            yield from (Token(part, at, side or _SIDES.get(lexeme, 0)) for part in _spell(lexeme))
+            yield from (Token(part, at, side or _SIDES.get(lexeme, 0)) for part in spell(lexeme))
             side = 0
     if script:
         yield Token("}", len(text))
 
 
-def _spell(lexeme: str) -> list[str]:
+def spell(lexeme: str) -> list[str]:
+    """One character or command, in the one form that the readers know it by."""
     if lexeme in _CANONICAL or lexeme.isascii() or lexeme[0] == "\\":
         return [_CANONICAL.get(lexeme, lexeme)]
     base, *accents = list(unicodedata.normalize("NFD", lexeme))
     if accents:
         known = all(accent in _ACCENTS for accent in accents)
-        return [*(_ACCENTS[accent] for accent in accents), *_spell(base)] if known else [lexeme]
+        return [*(_ACCENTS[accent] for accent in accents), *spell(base)] if known else [lexeme]
     # One step only: NFKC would go on from 𝜖 to ϵ to ε, which can be another symbol.
     kind, *codes = unicodedata.decomposition(base).split() or [""]
     plain = "".join(chr(int(code, 16)) for code in codes) or base
@@ -179,7 +186,7 @@ def _spell(lexeme: str) -> list[str]:
         return [r"\frac", "{", *top, "}", "{", *bottom, "}"]
     if plain != base and (base.isalpha() or kind in ("<font>", "<wide>", *_SCRIPTS)):
         fonts = [font for word, font in _FONTS.items() if word in name.split()]
-        return fonts + [part for char in plain for part in _spell(char)]
+        return fonts + [part for char in plain for part in spell(char)]
     if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name):
         letter = greek[2].lower().replace("lamda", "lambda")
         letter = letter if greek[1] == "SMALL" else letter.title()

@@ -111,9 +111,11 @@ def parse_conditions(
     norms: Container[str] = (),
     roles: Roles | None = None,
     resolve: Resolve | None = None,
+    arbitrary: Container[str] = (),
 ) -> tuple[Condition, ...]:
     """Read a condition, as the parts that must all hold: one for each link of a chain."""
-    formula, doubts = _in_any_notation(text, Language(vocabulary, reductions, roles), norms)
+    language = Language(vocabulary, reductions, roles, arbitrary)
+    formula, doubts = _in_any_notation(text, language, norms)
     if isinstance(formula, Expr):
         raise FormulaError(NOT_A_CONDITION, text, len(text))
     conditions = tuple(_conjuncts(resolve(formula) if resolve else formula))

@@ -29,7 +29,9 @@ Values = Mapping[str, object]
 Checked = Literal["holds", "fails", "undecided"]
 Role = Literal["claim", "theorem", "condition", "ours"]
 Status = Literal["proved", "supported", "measured", "refuted", "undecided"]
-StandingName = Literal[Status, "follows", "does-not-follow", "letter", "untested"]
+StandingName = Literal[
+    Status, "follows", "does-not-follow", "letter", "untested", "needs-hypothesis"
+]
 GradeName = Literal["theorem", "gap", "slip", "reading", ""]
 
 
@@ -131,6 +133,13 @@ class FormEntry(Stated):
     proof: NotRequired[ClaimProof | None]
 
 
+class Drafted(TypedDict):
+    """What an import read, for as long as the author has not confirmed it."""
+
+    latex: str
+    doubts: list[str]
+
+
 class Statement(TypedDict):
     id: str
     title: Added[str]
@@ -141,6 +150,7 @@ class Statement(TypedDict):
     rests_on_refuted: list[str]
     rests_on_unrepaired: list[str]
     causes: Added[list[str]]
+    draft: NotRequired[Drafted]
     repairs: list[str]
     repaired_by: dict[str, str]
     printed: FormEntry

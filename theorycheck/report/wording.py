@@ -58,6 +58,10 @@ LETTER = Standing(
     "measured", "✎", "false to the letter", "is false only to the letter",
     "It fails only through notation, or at small values of a constant that is meant to be large.",
 )  # fmt: skip
+NEEDS = Standing(
+    "undecided", "+", "needs a hypothesis", "needs a hypothesis",
+    "A case breaks it as a draft reads it. That accuses nobody: the paper may say more in words.",
+)  # fmt: skip
 UNTESTED = Standing(
     "undecided", "∅", "untested", "is untested",
     "No test that was made could have refuted it.",
@@ -74,6 +78,7 @@ OF_A_FORM = {
     "refuted": REFUTED,
     "does-not-follow": UNSOUND,
     "letter": LETTER,
+    "needs-hypothesis": NEEDS,
     "undecided": UNDECIDED,
     "untested": UNTESTED,
     "measured": MEASURED,
@@ -85,7 +90,7 @@ OF_A_FORM = {
 BROKEN = (REFUTED, UNSOUND, LETTER)
 STANDINGS = (
     PROVED, FOLLOWS, MENDED, MENDED_FOLLOWS, NUMERICAL, MENDED_NUMERICAL, MEASURED,
-    REFUTED, UNSOUND, LETTER, UNTESTED, UNDECIDED,
+    REFUTED, UNSOUND, LETTER, NEEDS, UNTESTED, UNDECIDED,
 )  # fmt: skip
 """All that `standing` can return."""
 

@@ -261,6 +261,7 @@ def read_goals(
                 norms=theory.norms,
                 roles=theory.roles,
                 resolve=theory.resolved,
+                arbitrary=theory.symbols,
             )
         )
     conditions = (formula,) if isinstance(formula, Condition) else tuple(formula)

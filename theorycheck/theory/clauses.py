@@ -20,8 +20,11 @@ def read_conditions(
     norms: Container[str] = (),
     roles: Roles,
     resolve: Resolve | None = None,
+    arbitrary: Container[str] = (),
 ) -> tuple[Condition, ...]:
-    conditions = parse_conditions(source, vocabulary, norms=norms, roles=roles, resolve=resolve)
+    conditions = parse_conditions(
+        source, vocabulary, norms=norms, roles=roles, resolve=resolve, arbitrary=arbitrary
+    )
     if any(isinstance(n, Comparison) and n.hides_constant for c in conditions for n in walk(c)):
         raise InputError("An assumption cannot hide a constant. Declare one, and use <= or >=.")
     return conditions

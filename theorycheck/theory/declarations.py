@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 from theorycheck.core.errors import InputError, located, one_of, shown
@@ -66,9 +67,10 @@ def declare_symbol(
         plain = Symbol(name, kind, text(entry.get("about", "")), spellings[name], (), Span())
         symbol = structure.with_structure(plain, entry, spellings, roles)
         symbol = resolved_symbol(symbol, signature) if signature else symbol
-        vocabulary = {**spellings, **structure.index_spellings(symbol)}
+        indices = structure.index_spellings(symbol)
+        read = partial(read_conditions, roles=roles, arbitrary=indices)
         where = texts(entry.get("where", []))
-        domain = [c for source in where for c in read_conditions(source, vocabulary, roles=roles)]
+        domain = [c for source in where for c in read(source, {**spellings, **indices})]
         if signature:
             domain = [resolved(c, signature, symbol.loops) for c in domain]
         stated = Span()

@@ -24,11 +24,11 @@ SCHEMA = 1
 """The version of the theory and setting formats. A file without `schema` has version 1."""
 
 
-def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
+def read_text(path: Path, most: int = limits.FILE_BYTES, *, errors: str = "strict") -> str:
     content = read_bytes(path, most)
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        decoded = content.decode("utf-16" if wide else "utf-8-sig")
+        decoded = content.decode("utf-16" if wide else "utf-8-sig", errors)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
@@ -53,6 +53,8 @@ def is_sheet(path: Path) -> bool:
 
 def read_document(path: Path) -> Document:
     """A file in the format that its name shows, and otherwise in TOML."""
+    if path.suffix.lower() == ".tex":
+        raise InputError("This is LaTeX. `theorycheck import` drafts a theory from it.")
     content = read_typed(path)
     kind = _FORMATS.get(path.suffix.lower(), "json" if content.lstrip()[:1] == "{" else "toml")
     document: Document = import_module(f"theorycheck.theory.formats.from_{kind}").parse(content)

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from theorycheck.core.errors import FormulaError
+from theorycheck.core.errors import FormulaError, InputError
 from theorycheck.formula.building import Role, Roles, Vocabulary
 from theorycheck.formula.glyphs import glyphs_of
 from theorycheck.formula.parse import parse_expression
@@ -54,6 +54,18 @@ def read_keys(entries: Mapping[str, Any], declared: Vocabulary, roles: Roles) ->
         if not joining:
             return keys
         keys |= {key: members.pop(key) for key in joining}
+
+
+def named_symbols(entries: Mapping[str, Any]) -> dict[str, Any]:
+    """The symbols, where a key such as `μ` or `\\hat{x}` gives a name and a spelling."""
+    found = {}
+    for key, entry in entries.items():
+        name, role, _, latex = _readings(key)[0]
+        is_spelled = role == "value" and latex and " " not in key and isinstance(entry, Mapping)
+        if (name := name if is_spelled else key) in found:
+            raise InputError(f"The symbol '{name}' is declared twice. Keep one.")
+        found[name] = {"latex": latex, **entry} if is_spelled else entry
+    return found
 
 
 def _needs_index(member: Key, entry: Any, vocabulary: Vocabulary, roles: Roles) -> bool:

@@ -16,6 +16,7 @@ from theorycheck.theory.clauses import flattened, read_clauses
 from theorycheck.theory.declarations import declare_option, declare_symbol, role_of
 from theorycheck.theory.definitions import Definitions, in_dependency_order
 from theorycheck.theory.documents import read_document, table, text, texts
+from theorycheck.theory.keys import named_symbols
 from theorycheck.theory.theory import Option, Theory
 
 __all__ = [
@@ -57,6 +58,7 @@ def build_theory(document: Mapping[str, Any], reference: str) -> Theory:
     for key in _TABLES:
         with located(key):
             tables[key] = table(document.get(key, {}))
+    tables["symbols"] = named_symbols(tables["symbols"])
     roles = {name: role_of(entry) for name, entry in tables["symbols"].items()}
     defined = Definitions(tables["definitions"], read_spellings(tables["symbols"]), roles)
     _require_distinct_names([*tables["symbols"], *defined.roles, *tables["options"]])
@@ -117,8 +119,8 @@ def _require_distinct_names(declared: list[str]) -> None:
     for name in declared:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise InputError(
-                f"'{shown(name)}' cannot be a name: use ASCII letters, digits and _. "
-                "Formulas and settings may still write μ for a symbol named mu."
+                f"'{shown(name)}' cannot be a name: use ASCII letters, digits and _, "
+                "and give its spelling under `latex`."
             )
         if name in seen:
             raise InputError(f"The name '{name}' is reserved or declared twice. Rename it.")

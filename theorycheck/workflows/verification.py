@@ -176,10 +176,14 @@ def _lacks_values(setting: Setting) -> bool:
     return not setting.theory.is_scalar or not set(setting.open) <= set(setting.theory.constants)
 
 
+def _is_drafted(claims: Claims, claim: Claim) -> bool:
+    return not claim.confirmed and is_lemma(claims, claim)
+
+
 def _general(tester: ClaimTester) -> _General:
     claims = tester.claims
     replayed = [tester.replay(example, follow=False) for example in tester.kept.values()]
-    every = (*claims, *facts.facts_of(claims))
+    every = (*(c for c in claims if not _is_drafted(claims, c)), *facts.facts_of(claims))
     found = [v for claim in every for v in (tester.prove(claim), tester.once(claim)) if v]
     found += [verdict for verdict in replayed if verdict.breaks and verdict.basis is Basis.SEARCH]
     settled = {verdict.name for verdict in found if verdict.refutes or verdict.proves}
@@ -224,9 +228,15 @@ def _lemmas_searched(
         v.name for v in so_far if v.proves or (v.breaks and v.basis is Basis.PROOF)
     }
     lemmas = [c for c in tester.claims if c.name not in settled and is_lemma(tester.claims, c)]
-    for done, verdict in enumerate(workers.each_claim(_search_briefly, tester, model, lemmas), 1):
+    for done, found in enumerate(workers.each_claim(_examine, tester, model, lemmas), 1):
         progress("Searching for counterexamples", done / len(lemmas))
-        yield from filter(None, [verdict])
+        yield from found
+
+
+def _examine(tester: ClaimTester, claim: Claim) -> list[Verdict]:
+    if claim.confirmed:
+        return [*filter(None, [_search_briefly(tester, claim)])]
+    return tester.triage(claim, _SEARCH_SEED)
 
 
 def _search_briefly(tester: ClaimTester, claim: Claim) -> Verdict | None:

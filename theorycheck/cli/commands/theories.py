@@ -43,3 +43,17 @@ def init(
     Example: theorycheck init my-paper
     """
     emit(tc.init(folder, theory=theory), as_json=as_json)
+
+
+def import_(
+    paper: Annotated[Path, typer.Argument(metavar="PAPER.tex", help="The paper's main file.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where theory.toml goes.")] = Path(
+        "draft"
+    ),
+    as_json: JsonOption = False,
+) -> None:
+    """Draft a theory from a paper's LaTeX. Importing again keeps your edits.
+
+    Example: theorycheck import paper/main.tex --out draft
+    """
+    emit(tc.import_paper(paper, out=out), as_json=as_json)

@@ -10,9 +10,9 @@ from theorycheck.formula.building import Language
 from theorycheck.formula.glyphs import Token, is_plain
 from theorycheck.formula.operators import OPERATORS, Function, Reducer
 from theorycheck.formula.typeset.cursor import END, Cursor
+from theorycheck.formula.typeset.lines import RELATIONS
 from theorycheck.formula.typeset.pieces import Pieces, Translation, fill, outermost
 
-RELATIONS = ("<", "<=", ">", ">=", "==", "<~", ">~")
 BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}"}
 FENCES = {r"\langle": r"\rangle", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 STEPS_SO_FAR = ("{", r"\tau", "'", "<=", r"\tau", "}")
@@ -65,7 +65,13 @@ class Arithmetic(Cursor):
         if self.take(r"\mathbb", "Z"):
             return fill("integer(#)", at, value)
         if self.next in ("(", "["):
+            if self.take("(", "-", r"\infty", ","):
+                high = self.sum()
+                if self.next in (")", "]"):
+                    return fill("#<#" if self.advance().text == ")" else "#<=#", at, value, high)
             above, low = "<" if self.advance().text == "(" else "<=", self.sum()
+            if self.take(",", r"\infty", ")") or self.take(",", "+", r"\infty", ")"):
+                return fill(f"#{above}#", at, low, value)
             if self.take(","):
                 high = self.sum()
                 if self.next in (")", "]"):

@@ -8,6 +8,7 @@ from theorycheck.formula.building import Language, Role
 from theorycheck.formula.glyphs import GAP, Token, is_alphanumeric, is_latex, tokenize
 from theorycheck.formula.operators import OPERATORS, Function
 from theorycheck.formula.printing import GREEK
+from theorycheck.formula.typeset.lines import in_one_line
 from theorycheck.formula.typeset.spellings import spellings_of
 
 END = ""
@@ -22,6 +23,7 @@ _UNSUPPORTED = {
     "$": "cannot stand here. Give the formula alone, without the words around it.",
     r"% \%": "is not read. Write 10% as 0.1.",
     r"\mid": "is not read. Write a conditional probability as a quotient.",
+    r"\infty": r"is read only in x < \infty, or as the end of an interval.",
     r"\dots": "is read only in a range. Write a sum or a product over an index.",
 }
 _KEYWORDS = {
@@ -46,7 +48,7 @@ class Cursor:
         self.bind({})
         self.used: list[str] = []
         """The names read so far, but for the indices of ranges that have ended."""
-        tokens = tokenize(text, latex=self.latex)
+        tokens = in_one_line(tokenize(text, latex=self.latex), text)
         while tokens and tokens[-1].text in ("$", ".", ",", ";"):  # the sentence around it
             tokens.pop()
         self.tokens: list[Token] = []

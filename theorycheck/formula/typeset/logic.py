@@ -2,9 +2,10 @@
 
 from theorycheck.formula import limits
 from theorycheck.formula.glyphs import Token
-from theorycheck.formula.typeset.arithmetic import BRACKETS, RELATIONS
+from theorycheck.formula.typeset.arithmetic import BRACKETS
 from theorycheck.formula.typeset.cursor import END
-from theorycheck.formula.typeset.pieces import Pieces, fill, joined
+from theorycheck.formula.typeset.lines import RELATIONS
+from theorycheck.formula.typeset.pieces import Pieces, fill, joined, outermost
 from theorycheck.formula.typeset.ranges import Range, Ranges, over
 
 _SPACES = (r"\quad", r"\qquad")
@@ -24,9 +25,10 @@ def _are_opposite(one: Pieces, other: Pieces) -> bool:
 
 class Logic(Ranges):
     def statement(self) -> Pieces:
+        self._drop_idle_quantifier()
         start = self.index
         if (tail := self._trailing_range()) is None:
-            return self.inner()
+            return self._listed()
         with self.scope() as ranges:
             self.seek(tail)
             self._pause()
@@ -41,11 +43,47 @@ class Logic(Ranges):
             other = r"\forall" if function == "any" else r"\exists"
             if self.next == other:
                 raise self.error("The quantifiers could be in either order. Put both first.", at)
-            condition = self.inner()
+            condition = self._listed()
             if self.token is not tail:
                 raise self.unexpected()
         self.seek(end)
         return over(function, at, condition, ranges)
+
+    def _drop_idle_quantifier(self) -> None:
+        """`\\forall t` at either end, where t is arbitrary as it is, and is given no range."""
+        start, end = self.index, len(self.texts) - 1
+        if r"\forall" not in self.texts:
+            return
+        self.index = first = self.texts.index(r"\forall")
+        self.advance()
+        length = self.declared
+        name = self.spellings.names(self.ahead(length))[0] if length else ""
+        after, self.index = self.index + length, start
+        if not name or name not in self.language.arbitrary:
+            return
+        if first == start and self.texts[after] == ":":
+            self.index = after + 1
+        elif first > start and after == end:
+            while self.texts[first - 1] in (",", *_SPACES):
+                first -= 1
+            self.index = first
+            self.splice(end - first, [])
+            self.index = start
+
+    def _listed(self) -> Pieces:
+        """A condition, which may be said of several values at once: `\\alpha, \\beta > 0`."""
+        values, start = [self.inner()], self.index
+        is_value = not {*map(str.strip, outermost(values[0]))} & {*_OPPOSITES, "<~", ">~"}
+        while is_value and not self.previous.text.isdigit() and self.take(","):
+            values.append(self.sum())
+        if not (values[1:] and self.next in (*RELATIONS, r"\in")):
+            self.index = start
+            return values[0]
+        at, parts = self.token, []
+        for value in values:
+            self.seek(at)
+            parts.append(self._related(list(value)))
+        return joined(" and ", at, parts)
 
     def _pause(self) -> bool:
         """Pass over commas and wide spaces."""
@@ -164,7 +202,10 @@ class Logic(Ranges):
             return self.membership(value)
         if self.keyword == "order":
             return self._ordered(value)
+        alone = list(value)
         while self.next in (*RELATIONS, r"\ne") or self.unequal:
+            if self.take("<", r"\infty") or self.take("<", "+", r"\infty"):  # every value is finite
+                return fill("# == #", self.previous, value, value) if value == alone else value
             sign = "!=" if self.next in (r"\ne", "!") else self.next
             value += fill(f"{sign}#", self.advance(1 + self.unequal), self.sum())
         return value

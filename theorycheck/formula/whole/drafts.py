@@ -312,6 +312,8 @@ class _Resolver(_Rewriter):
         """A small part of it that has its last size."""
         if isinstance(array, Sum | Product):
             return self._core(next(filter(self.rank, array.parts)))
+        if isinstance(array, Operation) and array.function == "identity":
+            return self._core(array.parts[0])
         if isinstance(array, Operation) and array.function in ("@", "outer", "inverse"):
             return self._core(array.parts[-1]) if self.rank(array) == 2 else array
         return array

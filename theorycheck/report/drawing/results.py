@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from theorycheck.report.lookup import name_of
+from theorycheck.report.lookup import name_of, whole_of
 from theorycheck.report.schema import Statement
 
 _FEW = 16
 """Up to this many statements, each has a box of its own."""
+_STEP = re.compile(r", step \d+$")
 _PLACE = re.compile(
     r"(?P<proof>.*\b[Pp]roof of )?"
     r"(?P<result>(Theorem|Lemma|Proposition|Corollary|Claim|Fact) ([A-Z]\.?)?\d+(\.\d+)*)"
@@ -25,7 +26,7 @@ class Result:
 def in_proof(statement: Statement) -> bool:
     """Whether it is a step of a proof, and not what a result states."""
     found = _PLACE.match(statement["place"])
-    return bool(found and found["proof"])
+    return bool((found and found["proof"]) or _STEP.search(name_of(statement)))
 
 
 def results(statements: Sequence[Statement]) -> dict[Result, list[Result]]:
@@ -37,8 +38,10 @@ def results(statements: Sequence[Statement]) -> dict[Result, list[Result]]:
     papers = {statement["id"] for statement in statements if statement["role"] != "ours"}
     kept = [s for s in statements if papers & {s["id"], *s["dependents"]}] if papers else statements
     groups: dict[tuple[str, str], list[Statement]] = {}
+    stepped = {whole_of(s) for s in kept if _STEP.search(name_of(s))}
     for statement in kept:
-        name = _gathered_under(statement) if len(kept) > _FEW else ""
+        whole = whole_of(statement) * (whole_of(statement) in stepped)
+        name = (_gathered_under(statement) or whole) if len(kept) > _FEW else ""
         groups.setdefault((name, "" if name else statement["id"]), []).append(statement)
     uses = _acyclic([_result(name, members) for (name, _), members in groups.items()])
     needed = {result for used in uses.values() for result in used}

@@ -35,9 +35,14 @@ _TALLIED = {
     wording.REFUTED: ("is refuted", "are refuted"),
     wording.UNSOUND: ("does not follow", "do not follow"),
     wording.LETTER: ("is false only to the letter", "are false only to the letter"),
+    wording.NEEDS: ("needs a hypothesis", "need a hypothesis"),
     wording.UNTESTED: ("is untested", "are untested"),
     wording.UNDECIDED: ("is undecided", "are undecided"),
 }
+_DRAFT = (
+    "What is proved of those holds outright for the formula shown, with the types proposed. None "
+    "can be refuted: one that fails needs a hypothesis, which the paper may well give in words."
+)
 _UNGRADED = (
     "This record was written by an earlier version. Its verdicts were not held to the present "
     "rules for a proof or a refutation, and its findings are not graded. Run verify again for both."
@@ -80,6 +85,9 @@ def _notes(lookup: Lookup) -> Iterator[Paragraph]:
 def _verdict(lookup: Lookup) -> Iterator[Paragraph | Bullets]:
     if not lookup.graded:
         yield Paragraph(_UNGRADED, "alert")
+    if count := sum("draft" in statement for statement in lookup.statements.values()):
+        told = f"The author has not confirmed the reading of {counted(count, 'statement')}."
+        yield Paragraph(f"{told} {_DRAFT}", "alert")
     for name, parts in lookup.main_results.items():
         yield from _result(lookup, name, parts)
     if not lookup.printed:

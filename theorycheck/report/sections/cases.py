@@ -33,7 +33,11 @@ from theorycheck.report.wording import Number
 
 _ONE_LINE = 90
 _LARGEST_POWER = 1000
-_HEADINGS = {"refuted": "Counterexample.", "letter": "Where it fails to the letter."}
+_HEADINGS = {
+    "refuted": "Counterexample.",
+    "letter": "Where it fails to the letter.",
+    "needs-hypothesis": "A case that a hypothesis must rule out.",
+}
 
 
 def failing_case(lookup: Lookup, statement: Statement, form: FormName) -> Iterator[PageBlock]:

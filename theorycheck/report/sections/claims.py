@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from theorycheck.core.document import (
     Badge,
     Catalogue,
+    Code,
     Details,
     Entry,
     PageBlock,
@@ -106,6 +107,9 @@ def _details(lookup: Lookup, statement: Statement) -> Iterator[PageBlock]:
     yield Paragraph(_in_words(lookup, statement))
     if warning := grounds.warning(lookup, printed):
         yield Paragraph(warning, "alert")
+    if draft := statement.get("draft"):
+        source = Code(draft["latex"]) if draft["latex"] else ""
+        yield from labelled({"Read from": source, "In doubt": " ".join(draft["doubts"])})
     yield from story(lookup, statement)
     if statement["role"] == "theorem":
         yield from fairness(lookup, lookup.causes(statement))
@@ -143,7 +147,11 @@ def _in_words(lookup: Lookup, statement: Statement) -> Text:
     lead = wording.agreeing(len(causes), "The cause: ", "The causes: ")
     return sentences(
         wording.ROLES[statement["role"]],
-        ("It ", grounds.predicate(lookup, printed), "."),
+        (
+            "As a draft reads it, it " if "draft" in statement else "It ",
+            grounds.predicate(lookup, printed),
+            ".",
+        ),
         (lead, listed(causes), ".") if causes else "",
         "" if failure(printed) else typesetting.prose(lookup, printed["why"]),
     )

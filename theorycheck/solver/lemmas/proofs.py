@@ -29,6 +29,7 @@ from theorycheck.theory.evaluating.observation import Expansions
 
 _SECONDS = {True: 4, False: 0.5}
 """The processor time for the kernel's search, if it is to be thorough and if not."""
+_FOR_A_DRAFT = 1
 
 
 class Prover:
@@ -50,7 +51,7 @@ class Prover:
 
     def _lemmas(self, claim: Claim) -> Iterator[Claim]:
         """Those whose verdicts its own is likely to ask for."""
-        for id in claim.uses:
+        for id in claim.uses if claim.confirmed else ():
             yield from self._applicable(id, claim)[:1] if claim.proof is not None else ()
             yield from self._usable(id, claim) if claim.whole else ()
         for lemma in filter(None, map(self.claims.assumed_claim, claim.assumes)):
@@ -78,6 +79,8 @@ class Prover:
         return self._unaided(claim)
 
     def _unaided(self, claim: Claim) -> Verdict | None:
+        if not claim.confirmed and is_lemma(self.claims, claim):
+            return self._by_kernel(replace(claim, uses=()))  # whether it holds outright
         if claim.whole:
             return self._by_kernel(claim)
         if claim.grow:
@@ -135,7 +138,8 @@ class Prover:
             return None
         forms = (form for id in claim.uses for form in self._usable(id, claim))
         sound = list(filter(self.proves, forms))
-        proofs, clash = whole.proofs_of(claims, claim, sound, _SECONDS[self.thorough])
+        seconds = _SECONDS[self.thorough] if claim.confirmed else _FOR_A_DRAFT
+        proofs, clash = whole.proofs_of(claims, claim, sound, seconds)
         if not proofs:
             return None
         if clash:

@@ -31,6 +31,8 @@ from theorycheck.theory.definitions import in_dependency_order
 
 PARAMETERS = "parameters"
 """The stage of a claim about the symbols alone, which the solver decides."""
+CONFIRMATION = "the author's confirmation"
+"""It is in force for a draft's claim, and nothing meets it. So no case refutes such a claim."""
 FACT = "fact"
 """The role of what proofs take for granted, when it is tested as a claim."""
 
@@ -137,6 +139,9 @@ class Claim:
     rates: Mapping[str, str] = field(default_factory=dict)
     undecidable: str = ""
     plot: str = ""
+    confirmed: bool = True
+    latex: str = ""
+    doubts: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

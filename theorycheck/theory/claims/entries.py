@@ -46,7 +46,7 @@ _CLAIM_KEYS = (
     "title", "about", "place", "role", "formula", "over", "when", "informative", "assumes",
     "in_force", "general", "inherits", "uses", "repairs", "repaired", "causes", "tested_on",
     "proof", "proof_steps", "path_independent", "eventually", "final_when", "probability",
-    "jointly", "implies", "grow", "rates", "undecidable", "plot",
+    "jointly", "implies", "grow", "rates", "undecidable", "plot", "confirmed", "latex", "doubts",
 )  # fmt: skip
 _KEYS_OF_SCALAR_CLAIMS = (
     "over", "informative", "tested_on", "proof", "proof_steps", "path_independent", "eventually",
@@ -185,11 +185,15 @@ class FormulaReader:
     def _resolved(self, formula: F) -> F:
         return resolved(formula, self.signature)
 
-    def conditions(self, sources: Any) -> tuple[Condition, ...]:
-        return tuple(condition for source in texts(sources) for condition in self._read(source))
+    def conditions(self, sources: Any, *, asserted: bool = False) -> tuple[Condition, ...]:
+        """What is `asserted` is about all values of the symbols, and a hypothesis about one."""
+        return tuple(c for source in texts(sources) for c in self._read(source, asserted))
 
-    def _parse(self, source: str) -> tuple[Condition, ...]:
-        found = parse_conditions(source, self.spellings, **self._syntax, resolve=self._resolved)
+    def _parse(self, source: str, asserted: bool) -> tuple[Condition, ...]:
+        arbitrary = self.theory.symbols if asserted else ()
+        found = parse_conditions(
+            source, self.spellings, **self._syntax, resolve=self._resolved, arbitrary=arbitrary
+        )
         for condition in map(self._scoped, found):
             if _is_plain(condition, self.signature):
                 limits.require_size(substitute(condition, self._written_out))
@@ -237,13 +241,14 @@ class FormulaReader:
             Part(scope and one_of(scope, self.tables["scopes"]), condition)
             for scopes, sources in formula.items()
             for scope in scopes.split(" ")
-            for condition in self.comparisons(sources)
+            for condition in map(self._comparison, self.conditions(sources, asserted=True))
         )
 
     def _whole(self, entry: Mapping[str, Any], signature: Signature) -> Whole | None:
         if isinstance(formula := entry.get("formula", []), Mapping) or not formula:
             return None
-        whole = Whole(self.conditions(formula), self.conditions(entry.get("when", [])))
+        goals = self.conditions(formula, asserted=True)
+        whole = Whole(goals, self.conditions(entry.get("when", [])))
         if all(_is_plain(condition, signature) for condition in (*whole.goals, *whole.guards)):
             return None
         for condition in (*whole.goals, *whole.guards):
@@ -295,6 +300,9 @@ class FormulaReader:
             final_when=self.comparisons(entry.get("final_when", [])),
             implies=self.comparisons(entry.get("implies", [])),
             path_independent=flag(entry, "path_independent"),
+            confirmed=flag(entry, "confirmed", True),
+            latex=text(entry.get("latex", "")),
+            doubts=texts(entry.get("doubts", [])),
             eventually=flag(entry, "eventually"),
         )
         if not (claim.goals or claim.grow or claim.undecidable):

@@ -12,7 +12,7 @@ from theorycheck.core.errors import InputError, LimitError, located, one_of
 from theorycheck.core.verdict import Form
 from theorycheck.formula import limits
 from theorycheck.theory import Theory, catalog
-from theorycheck.theory.claims.claim import Claim, Claims, Premise, Repair, as_changed
+from theorycheck.theory.claims.claim import CONFIRMATION, Claim, Claims, Premise, Repair, as_changed
 from theorycheck.theory.claims.entries import FormulaReader, claim_fields, flag, with_current_keys
 from theorycheck.theory.claims.unread import unread
 from theorycheck.theory.documents import read_document, table, text, texts
@@ -82,11 +82,14 @@ def _build(theory: Theory, documents: list[dict[str, Any]], folder: Path, digest
 
 
 def _require_in_range(claims: Claims) -> None:
-    """Which indices occur depends on a claim's hypotheses, so this comes last."""
+    """Which indices occur depends on a claim's hypotheses, so this comes last.
+
+    A draft has many claims whose guards keep them in range. Each is looked at when it is tested.
+    """
     if any(unread(claims, claim) or claim.whole for claim in claims):
         from theorycheck.theory.claims.lemmas import is_lemma, lemmas_of
 
-        for claim in (claim for claim in claims if is_lemma(claims, claim)):
+        for claim in (claim for claim in claims if claim.confirmed and is_lemma(claims, claim)):
             with located(f"claims.{claim.id}"):
                 lemmas_of(claims, claim)
 
@@ -166,7 +169,8 @@ def _forms(
             forms.get((id, claim.form), forms[id, Form.PRINTED]).premises
             for id in (claim.uses if flag(entry, "inherits", True) else ())
         ]
-        sources += [_premise_ids(read[id].assumes, claims, read) for id in own if id in read]
+        assumed = [read[id] for id in own if id in read and not claims.theory.clauses_named(id)]
+        sources += [_premise_ids(other.assumes, claims, read) for other in assumed]
         general = flag(entry, "general")
         passed = [
             id
@@ -176,12 +180,13 @@ def _forms(
         ]
         kept = [id for id in passed if id not in claims.premises or claims.premises[id].inherited]
         inherited = _premise_ids(kept, claims, read)
-        for other in filter(None, map(read.get, own)):
+        for other in assumed:
             claims.require_one_fact(other)
         throughout = () if general or claim.grow else claims.in_force
         in_force = _premise_ids([*throughout, *claim.in_force], claims, {})
         if claim.form is Form.PRINTED and all(claims.repairs[id].notation for id in claim.repairs):
             in_force += claim.repairs  # nothing decides these, so a failure is one to the letter
+        in_force += (CONFIRMATION,) * (not claim.confirmed)
         uncited = tuple(id for id in in_force if id not in own + inherited)
         return replace(claim, assumes=own, inherited=inherited, in_force=uncited)
 

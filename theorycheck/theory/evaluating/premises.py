@@ -17,7 +17,7 @@ from theorycheck.formula.whole.signature import Signature
 from theorycheck.theory import Setting, check
 from theorycheck.theory.checking import holds_together
 from theorycheck.theory.claims import Claim, Claims
-from theorycheck.theory.claims.claim import FACT
+from theorycheck.theory.claims.claim import CONFIRMATION, FACT
 from theorycheck.theory.claims.unread import background
 from theorycheck.theory.evaluating.beyond import can_be_met, truth_at
 from theorycheck.theory.evaluating.comparison import compile_comparison, truth
@@ -147,6 +147,8 @@ class Hypotheses:
         return tuple(dict.fromkeys(clause.id for clause in clauses))
 
     def _no_refutation(self, outside: tuple[str, ...]) -> str:
+        if CONFIRMATION in outside:
+            return "That is no refutation, since the paper may give a hypothesis in words."
         premises = self.claims.premises
         large = [premises[id].large for id in outside if id in premises and premises[id].large]
         if unmet := [id for id in outside if not is_reading(self.claims, id)]:

@@ -19,6 +19,8 @@ class Word(StrEnum):
     """It can fail under what it cites, and no witness is known inside all that is in force."""
     LETTER = "letter"
     """It fails only through its notation, or at a small value of a constant meant to be large."""
+    NEEDS_HYPOTHESIS = "needs-hypothesis"
+    """A draft's reading of it fails, and the author has not confirmed that reading."""
     PROVED = "proved"
     FOLLOWS = "follows"
     """It is derived, given something that was not checked."""
@@ -88,7 +90,9 @@ def assess(claims: Claims, claim: Claim, verdicts: Sequence[Verdict]) -> Assessm
         return by(word, failure, followed.reason if word is Word.UNDECIDED else "")
     if proof := next((verdict for verdict in verdicts if verdict.proves), None):
         return by(Word.FOLLOWS if proof.trusts else Word.PROVED, proof)
-    if leap := next((verdict for verdict in verdicts if verdict.unjustified), None):
+    if leap := next(
+        (verdict for verdict in verdicts if verdict.unjustified and claim.confirmed), None
+    ):
         return by(Word.DOES_NOT_FOLLOW, leap)
     large = claims.large_in(claim).keys()
     applicable = [v for v in verdicts if v.premises is not Premises.UNMET]
@@ -111,6 +115,8 @@ def assess(claims: Claims, claim: Claim, verdicts: Sequence[Verdict]) -> Assessm
 
 
 def _kind_of(claims: Claims, claim: Claim, failure: Verdict, verdicts: Sequence[Verdict]) -> Word:
+    if not claim.confirmed:
+        return Word.NEEDS_HYPOTHESIS
     if failure.refutes:
         return Word.REFUTED
     if not all(is_reading(claims, id) for id in failure.outside):

@@ -123,7 +123,7 @@ def statements(
     def entry(id: str) -> Statement:
         printed, repaired = claims.printed(id), claims.repaired(id)
         false = [used for used in ancestors[id] if used in refuted]
-        return {
+        found: Statement = {
             "id": id,
             "title": printed.title,
             "place": printed.place,
@@ -146,6 +146,9 @@ def statements(
             "printed": form(printed),
             "repaired": form(repaired) if repaired else None,
         }
+        if not printed.confirmed:
+            found["draft"] = {"latex": printed.latex, "doubts": list(printed.doubts)}
+        return found
 
     return [entry(id) for id in claims.ids]
 

@@ -28,6 +28,8 @@ from theorycheck.theory.evaluating.premises import Hypotheses, numbers_of
 from theorycheck.workflows.claims import facts
 
 _MEASURED_DRAWS = 8
+_FOR_A_DRAFT = 0.6
+"""Seconds of search."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,12 @@ class ClaimTester:
             return grown or self._hunt(claim, budget, seed)
         lead = self.retry(claim, small.counterexample)
         return self.as_constant_grows([claim], [lead], paths=1 + budget // 4).get(claim, lead)
+
+    def triage(self, claim: Claim, seed: int) -> list[Verdict]:
+        """A quick look at a draft's claim. Most fail at once, so the search comes first."""
+        with located(f"claims.{claim.id}"):
+            searched = search_claim(self.claims, claim, seconds=_FOR_A_DRAFT, seed=seed)
+        return [searched, *filter(None, [None if searched.breaks else self.prove(claim)])]
 
     def _hunt(self, claim: Claim, budget: int, seed: int) -> Verdict | None:
         from theorycheck.empirical.search.hunting import search
