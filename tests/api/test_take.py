@@ -46,6 +46,8 @@ CONFIGS = {
     "nested.yaml": ("_wandb: {value: {t: {1: [1, 55]}}}\nopt:\n  value: {lr: 0.02}\n", "opt.lr"),
     "printed.txt": ("Namespace(data=PosixPath('x'), lr=0.02, cuda=True, k=[1, -2])", "lr"),
     "flags.txt": ("--cuda\n--learning-rate 0.02\n--name 'a b'\n", "learning_rate"),
+    "classes.txt": ("Namespace(act=<class 'nn.ReLU'>, lr=0.02)", "lr"),
+    "run.sh": ("python train.py --lr 0.02 \\\n  --amp +model=a\n", "lr"),
     "pairs.txt": ("model=resnet\nlr=2e-2\n", "lr"),
     "run.toml": ("[train]\nlr = 0.02\nday = 2024-01-01\n", "train.lr"),
     "runs.csv": ("Name,State,lr\nfirst,finished,0.02\n", "lr"),
@@ -158,6 +160,14 @@ def test_a_restart_loses_no_value_and_a_fixed_one_is_logged_once():
     found = audited("log.csv", text)
     assert (found["falls"].point.left, found["falls"].refutes) == (0.901, True)
     assert "all 4 rows" in found["small"].reason
+
+
+def test_a_run_that_diverged_is_pointed_out_and_rows_can_be_the_steps():
+    Path("h.json").write_text('{"loss": [0.5, NaN, NaN]}')
+    with pytest.raises(tc.InputError, match="--take step=row"):
+        tc.audit("h.json", {"eta": 0.001}, theory="t.toml")
+    found = tc.audit("h.json", {"eta": 0.001}, theory="t.toml", take={"step": "row"})
+    assert "loss is NaN in 2 rows, first at entry 2" in " ".join(found.notes)
 
 
 def test_printed_digits_refute_no_tight_bound():

@@ -120,6 +120,17 @@ def test_a_confirmation_does_not_outlive_its_formula(imported):
     assert "t:main has changed" in result.notes[0]
 
 
+def test_nor_does_it_outlive_the_words_around_it(imported):
+    imported(PAPER)
+    edit('when = ["c != 0"]\nconfirmed = false', 'when = ["c > 0"]\nconfirmed = true')
+    claim = imported(PAPER.replace("$c > 0$", "$c < 0$"))[1]["claims"]["l:young"]
+    assert (claim["confirmed"], claim["when"], "c < 0" in claim["about"]) == (
+        False,
+        ["c > 0"],
+        True,
+    )
+
+
 def test_what_is_removed_on_either_side_stays_removed(imported):
     imported(r"\[ a \le b \] \[ \|z\| \le 1 \] \[ c \ge d^2 \]")
     text = THEORY.read_text()

@@ -33,6 +33,9 @@ import pytest
             ["exp(-x) <= factorial(n)^(1/3) + binomial(n, k)"],
         ),
         (r"\Delta x \le \hat\theta' + 1", ["x_Delta <= theta_hat_prime + 1"]),
+        (r"E[X^2] \ge 2E[X]^2 + KL(p, q)", ["E_X_2 >= 2*E_X_2_real + KL_p_q"]),
+        (r"\underset{j}{\text{max}}\, a_j \le ln(b)", ["max(a[j] for j in 1..n_j) <= log(b)"]),
+        (r"\sum_{i<j}^n a_j \not= 0", ["sum(sum(a[j] for j in 1..n if j > i) for i in 1..n) != 0"]),
         (r"a \le b + O(1/n)", ["a - b <~ 1/n"]),
     ],
 )
@@ -43,6 +46,7 @@ def test_each_link_is_a_step(display, plain, formulas):
 @pytest.mark.parametrize(
     ("display", "why"),
     [
+        (r"a \not\le b", "exact meaning"),
         (r"a \approx b", "exact meaning"),
         (r"X \overset{d}{=} Y", "exact meaning"),
         (r"a \le \tilde O(n)", "Asymptotic"),
@@ -113,3 +117,30 @@ def test_guards_say_where_a_formula_has_a_value(imported):
         "a > 0", "b != 0", "c != 0", "t - 2 >= 0", "t + 1 <= last",
         "all(w[s] != 0 for s in 0..t)",
     }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        r"Let $P, Q \in \mathbb{S}^d_+$.",
+        "Let $P, Q$ be two symmetric matrices.",
+        "The matrices $P, Q$ obey",
+    ],
+)
+def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
+    assert formulas(rf"{words} \[ PQ = QP \]") == ["P @ Q == Q @ P"]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        (r"Let $\|\cdot\|$ be any norm. \[ \|u + v\| \le 1 \]", "Euclidean"),
+        (
+            r"Let $R$ be a $k \times n$ matrix. \begin{remark}\[ Rx \le c \]\end{remark}",
+            "something else",
+        ),
+        (r"\begin{lemma} If \[ a > 0 \] then \[ 2a > a \] \end{lemma}", "belongs under `when`"),
+    ],
+)
+def test_the_words_around_a_display_can_cast_doubt_on_it(text, doubt, imported):
+    assert doubt in str(imported(text)[1]["claims"])

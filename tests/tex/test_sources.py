@@ -119,3 +119,15 @@ def test_a_bad_project_is_refused_and_leaves_no_draft(text, message, imported):
 def test_a_tex_file_given_as_a_theory_is_sent_to_import(cli):
     Path("main.tex").write_text(r"\[ x \le 1 \]")
     assert "`theorycheck import`" in cli("verify", "--theory", "main.tex").err
+
+
+def test_a_proof_finds_its_statement_however_it_is_set(imported):
+    result, _ = imported(
+        r"""\begin{lemma}\label{a} A. \end{lemma} \begin{lemma}\label{b} B. \end{lemma}
+        \paragraph{Proof.} By \ref{a}. \qed Next comes \ref{d}.
+        \begin{restatable}{theorem}{main}\label{c} C. \end{restatable}
+        \begin{theorem}\label{d} D. \end{theorem} \noindent{\bf Proof:} See \ref{c}.
+        \begin{theorem}\label{e} E. \end{theorem}
+        \section{Proofs} \main* \begin{proof} By \Crefrange{a}{b}. \end{proof}"""
+    )
+    assert [s["uses"] for s in result.statements] == [[], ["a"], ["a", "b"], ["c"], []]

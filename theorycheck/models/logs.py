@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from theorycheck.core.document import counted
 from theorycheck.core.errors import InputError, LimitError, located, shown, suggestion
 from theorycheck.models.recording import Recording
 from theorycheck.theory.documents import is_sheet, read_text
@@ -24,6 +25,8 @@ from theorycheck.theory.formats.common import NUMBER
 
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".txt")
 BYTES, ROWS = 100_000_000, 1_000_000
+ROW = "row"
+"""A log with no step has this column too, which counts from 0."""
 _GAPS = ("", "nan", "null", "none", "na", "n/a", "#n/a")
 _WORDS = {"true": "1", "false": "0", "inf": "inf", "infinity": "inf"}
 _WORDS |= {"-inf": "-inf", "-infinity": "-inf"}
@@ -45,6 +48,8 @@ class Sheet:
         else:
             records, beside = _of_json(text)
             self.rows = [(place, dict(flat(record))) for place, record in records]
+        if not any("step" in cells or ROW in cells for _, cells in self.rows):
+            self.rows = [(at, {**cells, ROW: str(k)}) for k, (at, cells) in enumerate(self.rows)]
         self.beside = Config(beside)
         self.columns = tuple({column: 0 for _, cells in self.rows for column in cells})
 
@@ -152,12 +157,23 @@ class Log(Recording):
         self._keys = {}
         self._errors = cache(lambda name: _rounding(typed[name]))
         self.names, self.step = tuple(columns), self._file["step"]
-        self.unused = tuple(c for c in sheet.columns if c not in columns.values())
+        self.unused = tuple(c for c in sheet.columns if c not in (*columns.values(), ROW))
+        self.notes = tuple(_not_numbers(sheet, columns))
         if self.step.ndim != 1 or not np.isfinite(self.step).all() or self.step[0] < 0:
             raise InputError(f"'{columns['step']}' must be one number in each row, 0 or more.")
 
     def rounding(self, name: str) -> NDArray[Any]:
         return self._errors(name)
+
+
+def _not_numbers(sheet: Sheet, columns: Mapping[str, str]) -> Iterator[str]:
+    """Some loggers write NaN for a gap, and all write it for a run that has diverged."""
+    for name, column in columns.items():
+        if places := [at for at, cells in sheet.rows if str(cells.get(column)).lower() == "nan"]:
+            yield (
+                f"{name} is NaN in {counted(len(places), 'row')}, first at {places[0]}. Those were "
+                "left out as gaps. Did the run diverge?"
+            )
 
 
 def _joined(sheet: Sheet, columns: Mapping[str, str]) -> list[dict[str, Any]]:

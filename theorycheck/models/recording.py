@@ -48,6 +48,7 @@ class Recording:
     """Whether NaN stands for a value that was not recorded."""
     unused: tuple[str, ...] = ()
     """What the file holds besides `names`."""
+    notes: tuple[str, ...] = ()
 
     def __init__(self, file: Mapping[str, Any], take: Mapping[str, str] | None = None) -> None:
         """`take` gives arrays other names."""

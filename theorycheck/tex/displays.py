@@ -18,7 +18,7 @@ from theorycheck.tex.outline import LABEL
 DEFINES = r"\triangleq"
 READ = (*RELATIONS, r"\ne", r"\succeq", r"\preceq", r"\succ", r"\prec", DEFINES)
 _OTHERS = re.compile(
-    r"\\(approx|sim(eq)?|ll|gg|in|notin|su[bp]set(eq)?|equiv|propto|asymp|cong|mapsto|to|gets|not"
+    r"\\(approx|sim(eq)?|ll|gg|in|notin|su[bp]set(eq)?|equiv|propto|asymp|cong|mapsto|to|gets|not\W.*"
     r"|(long|x)?(left|right)arrow|(less|gtr)approx|n[lg]eq)"
 )
 _DEFINING = re.compile(
@@ -30,7 +30,7 @@ _LEXEME = re.compile(
     r"""\\(?:begin|end)\{[^{}]*\} | \\\\\*?(?:\[[\d.\s-]+\w\w\])? | \\(?:left|right)\s*\.
     | (?P<text> \\(?:(?:short)?intertext|text(?:rm|up|it|normal|bf)?|mbox|math(?:rm|it))\s*
         \{ (?P<words> (?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*+ ) \} (?!\s*[_^]) )
-    | \d(?:,\d{3})+(?!\d) | w\.p\. | s\.t\. | \\[A-Za-z]+ | \\?.""",
+    | \\not\s*(?:[<>]|\\[a-z]+) | \d(?:,\d{3})+(?!\d) | w\.p\. | s\.t\. | \\[A-Za-z]+ | \\?.""",
     re.VERBOSE | re.DOTALL,
 )
 _QUALIFIES = (
@@ -77,6 +77,7 @@ class _Chain:
 def links(latex: str) -> list[Link]:
     source = _DEFINING.sub(lambda _: DEFINES + " ", latex)
     source = re.sub(r"\\left\s*<", r"\\langle ", re.sub(r"\\right\s*>", r"\\rangle ", source))
+    source = re.sub(r"\\not\s*=", r"\\ne ", source)
     shown = _MARKED.sub(lambda found: r"\sim".ljust(len(found[0])), undecorated(source))
     labels = [(found.start(), found[1].strip()) for found in LABEL.finditer(source)]
     chains: list[_Chain] = []

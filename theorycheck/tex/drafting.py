@@ -14,6 +14,7 @@ from theorycheck.tex.reading import Reading
 from theorycheck.tex.stream import text_of
 
 Entry = dict[str, Any]
+_SEVERAL = "It has several displays. One that is a hypothesis belongs under `when`."
 _LONGEST = 1500
 _QUALIFIER = re.compile(r"(?i)\b(for|where|with|if|when(ever)?|provided|that|and)\b[^$]{0,12}$")
 
@@ -90,6 +91,7 @@ class Draft:
             entry["undecidable"] = "It is assumed." if is_assumed else "It asserts no result."
         elif asserted and all(self.readings[r].formulas for r in asserted):
             entry |= self._reading(asserted)
+            entry["doubts"] += [_SEVERAL] * (asserted[0].math is not asserted[-1].math)
             steps = [r for r in steps if r not in asserted]
         else:
             whys = [self.readings[r].why for r in asserted if self.readings[r].why]

@@ -19,6 +19,11 @@ _SPACES = {
     r"(\\mathbb\{[RSB]\}|\\\{.*\\\}|\[.*\]|S)(_\{\+*\})?\^\{.*": COLUMN,
     r"\\mathbb\{[RNZ]\}(_.*)?|[\[(][\d-].*[\])]|\\\{(\\pm|-|\d).*\\\}": NUMBER,
 }
+_SAID = re.compile(
+    r"(matri(x|ces)|vectors?) [$(\\]+\0"
+    r"|\0(be|is|are|denotes?) ((\$[^$]*\$|[\w-]+) ){0,4}(matri(x|ces)|vectors?)\b"
+)
+"""A type in the words just before a formula, or just after it."""
 DECLARED = 3
 """How many uses a declaration outweighs."""
 
@@ -58,8 +63,8 @@ class Around:
             for before, item, after in zip_longest((None, *row[:-1]), row, row[1:]):
                 if item and item.is_letter:
                     self._letter(before, item, after, alone=row is side)
-                elif item and item.head == "‖" and latex_of(item.sub) == r"\ast":
-                    self.add("dual norm", True)
+                elif item and item.head == "‖" and _is_general(item):
+                    self.add("any norm", True)
                 elif item and item.head in (r"\sum", r"\prod") and item.sup and item.sub:
                     self.add(("end", item.sub[0].head), item.sup)
                     for letter in names.letters_in(item.sup):
@@ -71,8 +76,8 @@ class Around:
             self.add(("family", own.name.latex), True)
         if (before and before.head == r"\nabla") or (after and after.head == ":" and not before):
             self.add(key, True, DECLARED)
-        elif after and after.head == "(":
-            if _is_argument(after.parts[0]):
+        elif after and after.is_bracket:
+            if after.head == "(" and _is_argument(after.parts[0]):
                 self.add(key, True)
         elif any(other and other.head not in ",:" for other in (before, after)) or own.power:
             is_related = any(other and other.head in (r"\in", r"\to") for other in (before, after))
@@ -83,16 +88,20 @@ class Around:
     def declarations(self, row: Row) -> Iterator[tuple[Item, bool, int]]:
         r"""In `x, y \in \mathbb{R}^d` or `f: X \to \mathbb{R}`: names, if applied, and ranks."""
         is_function = bool(row[1:]) and row[1].head == ":"
-        *lists, space = split(row, r"\to" if is_function else r"\in")
-        ranks = (
-            r for form, r in _SPACES.items() if re.fullmatch(form, latex_of(space).rstrip(".,"))
-        )
-        if len(lists) == 1 and (rank := next(ranks, None)) is not None:
-            for piece in [row[:1]] if is_function else split(lists[0], ","):
-                if len(piece) == 1 and piece[0].is_letter:
-                    if rank == MATRIX and len({*split(space[0].sup, r"\cdot")}) > 1:
-                        self.add(("oblong", piece[0].bare.latex), True)
-                    yield piece[0], is_function, rank
+        named, *spaces = split(row, r"\to" if is_function else r"\in")
+        space = latex_of(spaces[0]).rstrip(".,") if len(spaces) == 1 else ""
+        rank = next((rank for form, rank in _SPACES.items() if re.fullmatch(form, space)), None)
+        if rank is None and (said := _SAID.search(f"{self.math.lead}\0{self.math.trail}")):
+            rank = MATRIX if "matri" in said[0] else COLUMN
+        for piece in [row[:1]] if is_function else split(named, ","):
+            if rank is None or len(piece) != 1 or not piece[0].is_letter:
+                continue
+            if rank == MATRIX and not re.search(
+                r"\{(.+)\\cdot ?\1\}|symm|squar|defin", space + self.math.trail
+            ):
+                self.add(("oblong", piece[0].bare.latex), True)
+            is_symmetric = re.match(r"(\\mathbb\{)?S", space) and names.is_capital(piece[0])
+            yield piece[0], is_function, MATRIX if is_symmetric else rank
 
     def is_applied(self, name: Item, bracket: Item) -> tuple[bool, str]:
         """Whether the bracket after it holds arguments, and any doubt of that."""
@@ -131,6 +140,11 @@ def _is_needless(bracket: Item) -> bool:
     return (
         bracket.head == "(" and not is_sum and (_is_argument(bracket.parts[0]) or not bracket.sup)
     )
+
+
+def _is_general(norm: Item) -> bool:
+    """A dual norm, or one that is introduced as ‖·‖, need not be Euclidean."""
+    return latex_of(norm.sub) == r"\ast" or norm.latex == r"\|\cdot\|"
 
 
 def _is_argument(inside: Row) -> bool:

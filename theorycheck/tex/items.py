@@ -41,6 +41,12 @@ _LEXEME = re.compile(
     | \\operatorname\*? | \\[A-Za-z]+ | \.\.\. | \|\| | \\?.""",
     re.VERBOSE | re.DOTALL,
 )
+_OPERATORS = ("max", "min", "sup", "inf", "log", "ln", "exp", "det", "lim", "Pr", "sin", "cos")
+_UNMARKED = re.compile(
+    rf"(?<![\\A-Za-z{{])({'|'.join(_OPERATORS)}|Var|Cov|KL|TV|[tT]r|sign|sgn|diag|rank|argm(in|ax))"
+    r"(?=\s*(\\left|\\[bB]ig|\\\{|[_(\[]))"
+)
+"""Words that authors type as bare letters."""
 _WRITTEN = {"<=": r"\le", ">=": r"\ge", "==": "=", "<~": r"\lesssim", ">~": r"\gtrsim", "‖": r"\|"}
 
 
@@ -117,7 +123,7 @@ def everything_in(row: Row) -> Iterator[Row]:
 def row_of(latex: str) -> Row:
     if len(latex) > limits.CHARACTERS // 10:
         raise UnreadError(f"It is longer than the limit of {limits.CHARACTERS // 10:,} characters.")
-    return _Parser(latex).row("")
+    return _Parser(_UNMARKED.sub(r"\\mathrm{\1}", latex)).row("")
 
 
 def _parted_bars(latex: str) -> str:
@@ -187,7 +193,9 @@ class _Parser:
     def _ends(self, opening: str, items: list[Item]) -> bool:
         text, side = self.pending[-1]
         if text in ("|", "‖") and text == opening and not side:
-            return bool(items) and items[-1].head not in ("+", "-", r"\cdot", "/")
+            return len(items) == 1 or (
+                bool(items) and items[-1].head not in ("+", "-", r"\cdot", "/")
+            )
         return text in _CLOSERS or (text in ("|", "‖") and side < 0)
 
     def _scripted(self, item: Item) -> Item:
@@ -281,6 +289,8 @@ def _upright(row: Row) -> Row:
         return row
     if any(item.sub or item.sup for item in row[:-1]):
         return row
+    if word in _OPERATORS:
+        return (Item(rf"\{word}".replace(r"\ln", r"\log"), (), "", row[-1].sub, row[-1].sup),)
     return (Item(WORD, (), word, row[-1].sub, row[-1].sup),)
 
 

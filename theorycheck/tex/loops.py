@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from theorycheck.tex.evidence import Around
-from theorycheck.tex.items import Item, Row
+from theorycheck.tex.items import Item, Row, latex_of
 from theorycheck.tex.names import index_name, is_index, split
 
 _ONE: Row = (Item("1"),)
@@ -37,6 +37,10 @@ def loops_of(operator: Item, bound: Container[str], usage: Around) -> list[Loop]
         return []
     if operator.head not in (r"\sum", r"\prod") and letters[0].head not in "ijkt":
         return []
+    if latex_of(below) in ("i<j", r"i\le j", r"i\ne j") and "j" not in bound:  # all such pairs
+        last, turned = above or usage.last_index("i"), {"<": ">", "<=": ">="}
+        order = Item(turned.get(rest[0].head, rest[0].head))
+        return [Loop(below[0], _ONE, last), Loop(below[2], _ONE, last, (order, below[0]))]
     is_below = re.fullmatch("v(<|<=)v", form)
     if is_below and not above:
         return [Loop(letters[0], _ONE, (rest[1], *(Item("-"), *_ONE) * (rest[0].head == "<")))]

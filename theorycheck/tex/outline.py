@@ -20,6 +20,7 @@ _PROOF = re.compile(r".*proof.*|pf\*?|skproof", re.IGNORECASE)
 _REFERENCE = re.compile(r"\\(?:[cCv]|auto|eq|labelc|name|full|link)?ref\*? *\{([^{}]*)\}")
 LABEL = re.compile(r"\\label *(?:\[\w*\])?\{([^{}]*)\}")
 _LEVELS = {r"\part": 0, r"\chapter": 1, r"\section": 2, r"\subsection": 3, r"\subsubsection": 4}
+_RUN_IN = (r"\paragraph", r"\textbf", r"\textit", r"\emph", r"\bf", r"\it", r"\em")
 _CLOSERS = {r"\[": (r"\]",), r"\(": (r"\)",)}
 
 
@@ -51,6 +52,8 @@ class Math:
     section: int
     lead: str
     """The words of its sentence that come before it."""
+    trail: str
+    """Those just after it."""
 
 
 @dataclass
@@ -62,6 +65,7 @@ class Paper:
 
 
 def references(latex: str) -> list[str]:
+    latex = re.sub(r"refrange\*? *\{([^{}]*)\} *\{", r"ref{\1,", latex)
     found = (label.strip() for group in _REFERENCE.findall(latex) for label in group.split(","))
     return list(dict.fromkeys(found))
 
@@ -86,7 +90,6 @@ class _Open:
     owner: Statement | None
     is_proof: bool
     start: int
-    heading: str = ""
 
 
 def read_paper(main: Path) -> Paper:
@@ -103,6 +106,9 @@ class _Reader(Stream):
         self.open: list[_Open] = []
         self.section, self.sentence = 0, 0
         self.named: dict[str, Statement] = {}
+        self.commands: dict[str, Statement] = {}
+        """Those that state a theorem again, and the latest to have been used is `restated`."""
+        self.restated: Statement | None = None
         self.unowned: list[tuple[Statement, str]] = []
         """Stand-ins for the subjects of proofs that come before their statements."""
 
@@ -124,6 +130,10 @@ class _Reader(Stream):
                 self._math(token)
             elif token.text in _LEVELS:
                 self._section(token.text)
+            elif token.text in self.commands:
+                self.restated = self.commands[token.text]
+            elif token.text in (*_RUN_IN, r"\qed"):
+                self._run_in(token)
             elif token.text == r"\label" and self.open and not self.open[-1].is_proof:
                 self._label(self.open[-1])
             elif token.text in (".", PARAGRAPH, r"\item"):
@@ -144,16 +154,18 @@ class _Reader(Stream):
                 self.argument()
             self._add(at, r"\end", "{", *name, "}", displayed=True)
         elif name in self.kinds or name.startswith("restatable"):
-            title, kind = text_of(self.optional()), self.kinds.get(name)
+            title, kind, command = text_of(self.optional()), self.kinds.get(name), ""
             if not kind:
                 kind = self.kinds.get(inner := self.word(), inner)
-                self.argument()
+                command = "\\" + self.word()
+            self._end_run_in()
             within = next((each.owner for each in reversed(self.open) if each.is_proof), None)
             self.paper.statements.append(statement := Statement(kind, at, title, within=within))
+            self.commands[command], self.restated = statement, None
             self._open(_Open(name, statement, False, self.position))
         elif _PROOF.fullmatch(name):
             heading = text_of(self.optional() or (self.argument() if self.peek() == "{" else []))
-            self._open(_Open(name, self._subject(heading, at), True, self.position, heading))
+            self._open(_Open(name, self._subject(heading, at), True, self.position))
 
     def _open(self, environment: _Open) -> None:
         self.open.append(environment)
@@ -169,6 +181,8 @@ class _Reader(Stream):
             if labels[0] not in self.named:
                 self.unowned.append((Statement("", at, ""), labels[0]))
             return self.named.get(labels[0]) or self.unowned[-1][0]
+        if self.restated and not self.restated.proof:
+            return self.restated
         proving = [each.owner for each in self.open if each.is_proof]
         outer = proving[-1] if proving else None
         for statement in reversed(self.paper.statements[-20:]):
@@ -199,7 +213,24 @@ class _Reader(Stream):
         if statement.owner and is_own and not statement.owner.label:
             statement.owner.label = self.word()
 
+    def _run_in(self, command: Token) -> None:
+        """A proof with no environment, which begins with the word and ends where something does."""
+        ahead = written(self.texts[self.position : self.position + 100])
+        begins = re.match(r"\{?\s*Proof([.:}]| of [^.]*)", ahead) and command.text != r"\qed"
+        if begins or command.text in (r"\qed", r"\paragraph"):
+            self._end_run_in()
+        if begins:
+            subject = self._subject(
+                ahead.partition(".")[0] * ("Proof of" in ahead[:12]), command.place
+            )
+            self._open(_Open("", subject, True, self.position))
+
+    def _end_run_in(self) -> None:
+        if self.open and not self.open[-1].name:
+            self._close(self.position)
+
     def _section(self, command: str) -> None:
+        self._end_run_in()
         while self.open and _LEVELS.get(self.open[-1].name, 9) >= _LEVELS[command]:
             self._close(self.position)
         self.section += 1
@@ -224,7 +255,8 @@ class _Reader(Stream):
         tokens = [self.pending.pop() for _ in range(end + len(ending) - self.position)]
         tokens = tokens[: -len(ending)]
         inner = self.open[-1] if self.open else _Open("", None, False, 0)
-        math = Math(tokens, at, displayed, inner.owner, inner.is_proof, self.section, lead)
+        trail = written(self.texts[self.position : self.position + 80])
+        math = Math(tokens, at, displayed, inner.owner, inner.is_proof, self.section, lead, trail)
         self.paper.maths.append(math)
         if text_of(tokens[-3:]).endswith("."):
             self.sentence = self.position

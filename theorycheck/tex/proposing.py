@@ -149,7 +149,8 @@ def _settle(relation: Relation, typing: Typing, *, is_final: bool) -> None:
         relation.typing, relation.why = None, "No types make sense of it."
         return
     for unknown in dict.fromkeys(_likely_matrices(typing)):
-        if seen[unknown][0] > PASSAGE and typing.fits({unknown: frozenset([MATRIX])}):
+        is_open = seen[unknown][0] > PASSAGE or seen[unknown][1][NUMBER] < DECLARED - 1
+        if is_open and typing.fits({unknown: frozenset([MATRIX])}):
             typing.open[unknown] = frozenset([MATRIX])
     ranks = {unknown: min(typing.open[unknown]) for unknown in named}
     if is_final:
@@ -187,7 +188,9 @@ def _doubts(
         shown = unknown.spelling + {"member": "_…", "call": "(…)"}.get(unknown.use, "")
         if unknown.use == "term":
             continue
-        if level <= SECTION and any(other != rank and n >= DECLARED for other, n in seen.items()):
+        _, around = relation.around.nearest(unknown, start=SECTION)
+        others = (n for votes in (seen, around) for other, n in votes.items() if other != rank)
+        if level <= SECTION and max(others, default=0) >= DECLARED:
             yield unknown, f"{shown} is {NOUNS[rank]} here, and something else nearby."
         elif len(allowed[unknown]) > 1 and (level >= FILE or not seen[rank]):
             yield unknown, f"Nothing nearby shows that {shown} is {NOUNS[rank]}."

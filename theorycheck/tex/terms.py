@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from theorycheck.formula.typeset.lines import RELATIONS
 from theorycheck.tex import names
 from theorycheck.tex.evidence import Around
 from theorycheck.tex.items import WORD, Item, Row, UnreadError, everything_in, latex_of
@@ -133,6 +134,8 @@ class Builder:
         spelled = item.bare.latex
         if _CHANCE.fullmatch(spelled) and (after or (row[1:] and _ONLY_CHANCE.match(item.latex))):
             return self._chance(row)
+        if spelled in ("E", "P") and after and (after.head == "[" or _is_event(after)):
+            return self._chance(row)
         if item.head in (r"\sum", r"\prod") or (item.head in _EXTREMA and item.sub):
             return self._over(row)
         if _is_limit(item) or _is_derivative(item):
@@ -154,7 +157,7 @@ class Builder:
     def _chance(self, row: Row) -> Node:
         """With no bracket that surely ends it, it takes the rest of its product."""
         spelled, why = row[0].bare.latex, _what(row[0])
-        is_mean = spelled.endswith("{E}")
+        is_mean = spelled.rstrip("}").endswith("E")
         is_closed = row[1].head in ("[", r"\{") or (row[1].is_bracket and not is_mean)
         whole = row[:2] if is_closed else row
         if not is_mean:
@@ -179,7 +182,11 @@ class Builder:
             parts += map(self.index, ends)
         body = inner.product(row[1:])
         rule = {r"\sum": "sum", r"\prod": "prod"}.get(item.head, "numbers")
-        return self.node(rule, row, f"({template}#)", *parts, body)
+        found = self.node(rule, row, f"({template}#)", *parts, body)
+        if any(each.head in (*RELATIONS, r"\ne") and each.head != "==" for each in item.sub[1:2]):
+            fixed = [x for x in names.letters_in(item.sub[2:3]) if x not in inner.bound]
+            found.doubts += [f"{x} is not summed over." for x in fixed if not item.sub[3:]]
+        return found
 
     def _gradient(self, row: Row) -> Node:
         applied = row[2:] and row[2].head == "(" and row[1].is_letter
@@ -328,6 +335,10 @@ def _is_sign(row: Row, k: int) -> bool:
     return row[k].head in ("+", "-") and row[k - 1].head not in (r"\cdot", "/", "+", "-")
 
 
+def _is_event(bracket: Item) -> bool:
+    return any(item.head in RELATIONS for item in bracket.parts[0])
+
+
 def _is_limit(item: Item) -> bool:
     return item.head in _LIMITS or (item.head == WORD and item.text.startswith("arg"))
 
@@ -355,8 +366,8 @@ def _is_known(item: Item) -> bool:
 
 
 def _what(item: Item) -> str:
-    if _CHANCE.fullmatch(spelled := item.bare.latex):
-        is_indicator = spelled[-2] in "1I"
+    if _CHANCE.fullmatch(spelled := item.bare.latex) or spelled in ("E", "P"):
+        is_indicator = spelled.endswith(("1}", "I}"))
         return "an indicator" if is_indicator else "chance, under a law that is not declared"
     if item.head.startswith(r"\begin"):
         return "an array or a list of cases"

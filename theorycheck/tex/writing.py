@@ -104,8 +104,8 @@ class Writer:
                 is_bare = node.template.endswith("|") and form(parts[0]) == MATRIX
                 if is_bare or node.rule != "norm":
                     return self._term(node, "a norm that the language lacks, or that is not named")
-                has_dual = self.relation.around.shows("dual norm")
-                self._doubt(node, "a Euclidean norm", node.template.endswith("|") and has_dual)
+                is_general = self.relation.around.shows("any norm", SECTION)
+                self._doubt(node, "a Euclidean norm", node.template.endswith("|") and is_general)
             case "call" if self._is_function(node) and node.name:
                 symbol = Proposed(node.name.latex, "function")
                 return f"{self._word(symbol, names.identifier(node.name))}({self.latex(parts[0])})"

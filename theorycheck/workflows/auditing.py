@@ -118,7 +118,7 @@ def audit(
         *reading.contradictions,
     )
     taken = [stated.about] if take and stated.about.startswith(TAKEN) else []
-    return Audit(path, chosen, verdicts, unexpected, (*taken, *reading.notes))
+    return Audit(path, chosen, verdicts, unexpected, (*taken, *recording.notes, *reading.notes))
 
 
 def _read_both(recording: Recording, setting: Setting) -> Interpretation:

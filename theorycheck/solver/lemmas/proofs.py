@@ -80,7 +80,8 @@ class Prover:
 
     def _unaided(self, claim: Claim) -> Verdict | None:
         if not claim.confirmed and is_lemma(self.claims, claim):
-            return self._by_kernel(replace(claim, uses=()))  # whether it holds outright
+            found = self._by_kernel(replace(claim, uses=()))  # whether it holds outright
+            return found and replace(found, reason=" ".join((found.reason, *claim.doubts)))
         if claim.whole:
             return self._by_kernel(claim)
         if claim.grow:

@@ -117,9 +117,9 @@ def _parsed(text: str, suffix: str) -> Any:
     if suffix == ".json" or (start.startswith("{") and suffix not in (".yaml", ".yml")):
         return from_json(text)
     if start.startswith("Namespace("):
-        return _literal(ast.parse(start, mode="eval").body)
-    if re.match(r"(--)?\w[\w.-]*=|--\w", start):
-        return _arguments(shlex.split(text, comments=True))
+        return _literal(ast.parse(re.sub(r"<[^<>]*>", "None", start), mode="eval").body)
+    if suffix not in (".yaml", ".yml") and re.search(r"(?m)^[^:\n]*?(^|\s)(--\w|\+*[\w.]+=)", text):
+        return _arguments(shlex.split(text.replace("\\\n", " "), comments=True))
     limits.require_brackets(text)
     return yaml.load(text, Loader=yaml.BaseLoader)  # it builds only text, whatever a tag says
 
@@ -141,7 +141,7 @@ def _arguments(words: list[str]) -> dict[str, Any]:
     found: dict[str, list[str]] = {}
     values: list[str] = []
     for word in words:
-        key, equals, value = word.removeprefix("--").partition("=")
+        key, equals, value = word.lstrip("+").removeprefix("--").partition("=")
         if equals or word.startswith("--"):
             found[key] = found[key.replace("-", "_")] = values = [value] * bool(equals)
         else:

@@ -16,7 +16,7 @@ _CUSTOMS = (
     ("lambda", "decay|regulari", "weight_decay wd l2 reg"),
     ("beta beta1 beta_1", "momentum", "momentum betas_0 beta1 beta_1 b1"),
     ("beta2 beta_2", "second moment", "betas_1 beta2 beta_2 b2"),
-    ("step", "^$", "step global_step iteration iter it t epoch"),
+    ("step", "^$", "step global_step iteration iter it t epoch row"),
 )
 _LIKELY = 0.6
 
