@@ -176,14 +176,14 @@ def _lacks_values(setting: Setting) -> bool:
     return not setting.theory.is_scalar or not set(setting.open) <= set(setting.theory.constants)
 
 
-def _is_drafted(claims: Claims, claim: Claim) -> bool:
-    return not claim.confirmed and is_lemma(claims, claim)
-
-
 def _general(tester: ClaimTester) -> _General:
     claims = tester.claims
     replayed = [tester.replay(example, follow=False) for example in tester.kept.values()]
-    every = (*(c for c in claims if not _is_drafted(claims, c)), *facts.facts_of(claims))
+    false = {verdict.name for verdict in replayed if verdict.refutes}
+    # No search can prove a lemma that is refuted, and a draft's are examined on all cores.
+    unaided = (claim for claim in claims if is_lemma(claims, claim))
+    idle = {c for c in unaided if (c.whole and c.name in false) or not c.confirmed}
+    every = (*(claim for claim in claims if claim not in idle), *facts.facts_of(claims))
     found = [v for claim in every for v in (tester.prove(claim), tester.once(claim)) if v]
     found += [verdict for verdict in replayed if verdict.breaks and verdict.basis is Basis.SEARCH]
     settled = {verdict.name for verdict in found if verdict.refutes or verdict.proves}

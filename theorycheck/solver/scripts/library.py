@@ -187,7 +187,7 @@ class Library:
         if setup := construction.setup.get(id):
             into.hypotheses |= dict.fromkeys(filter(None, [setup.given]))
             return [Sentence((), setup.conditions)]
-        if id in construction.ranks or id in claims.definitions or id == INDUCTION:
+        if id in (*construction.ranks, *claims.definitions, *claims.signature.families, INDUCTION):
             return []
         try:
             return list(self._stated(id, into))

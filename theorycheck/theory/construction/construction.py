@@ -102,7 +102,9 @@ class Construction:
 
     @cached_property
     def recurrences(self) -> frozenset[str]:
-        return frozenset(name for name, rules in self.signature.families.items() if rules[1:])
+        """Those of the construction. The kernel itself unfolds the theory's own."""
+        families = self.signature.families
+        return frozenset(name for name in self.ranks if families.get(name, ())[1:])
 
     @cached_property
     def kinds(self) -> Kinds:
@@ -198,7 +200,8 @@ class Construction:
 
     @property
     def _values(self) -> Iterator[str]:
-        return (name for name in self.signature.definitions if name not in self.ranks)
+        own = (*self.signature.definitions, *self.signature.families)
+        return (name for name in own if name not in self.ranks)
 
     @cached_property
     def _as_symbols(self) -> Mapping[str, Symbol]:
@@ -208,7 +211,11 @@ class Construction:
             is_family = name in self.signature.families
             shape = (self.kinds.families[name] if is_family else self.kinds.of(Name(name))).shape
             symbol = Symbol(name, "real", "", name, (), Span(), shape=shape)
-            found[name] = replace(symbol, loops=loops_along(self.axes.get(name, ()), self.indices))
+            loops = loops_along(self.axes.get(name, ()), self.indices)
+            if is_family and name not in self.ranks:
+                rank = len(self.signature.families[name][0].pattern)
+                loops = tuple(Loop(f"index {k}", (number(0), number(0))) for k in range(rank))
+            found[name] = replace(symbol, loops=loops)
         return found
 
 

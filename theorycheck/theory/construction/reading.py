@@ -80,6 +80,7 @@ class Reader:
         self.vocabulary = {**{name: name for name in self.described}, **claims.spellings}
         self.roles: dict[str, Role] = {
             **dict.fromkeys(self.vocabulary, "scalar"),
+            **{name: role for name, role in claims.theory.roles.items() if role != "value"},
             **dict.fromkeys(self.described, "family"),
             **{name: "function" for name, arguments, _ in self.heads.values() if arguments},
         }

@@ -56,7 +56,7 @@ def read_scripts(reader: Reader, construction: Construction) -> dict[str, Script
     lemmas, proofs = claims.tables["lemmas"], claims.tables["proofs"]
     clauses = (*claims.theory.assumptions, *claims.theory.constraints)
     citable = [INDUCTION, *construction.ranks, *construction.setup, *claims.premises, *claims.ids]
-    citable += claims.definitions
+    citable += [*claims.definitions, *claims.signature.families]
     citable += [id for id in proofs if id in claims.granted]
     citable += [id for clause in clauses for id in (clause.id, clause.id.rpartition(".")[0]) if id]
     if twice := lemmas.keys() & set(citable):
@@ -110,8 +110,9 @@ class _StepReader:
             {k: entry[k] for k in ("formula", "by") if k in entry}, shared, len(steps) + 1
         )
         words = (name for each in texts(entry.get("folded", [])) for name in each.split())
+        own = self.reader.claims.signature
         folded = (
-            one_of(name, [*self.reader.claims.definitions, *self.construction.inline])
+            one_of(name, [*own.definitions, *own.families, *self.construction.inline])
             for name in words
         )
         event = self._conditions(entry.get("event", []))

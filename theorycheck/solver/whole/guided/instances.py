@@ -64,6 +64,7 @@ def instantiate(branch: Branch, axes: Axes, free: Sequence[tuple[Ends, Term]]) -
             or [at - by for place, by in places for at in in_use[place]]
             or [at for place, _ in places for at in in_use[axis(place)]]
             or [*_named(body, variable), *(at for own, at in free if own == ends), *bound(ends)]
+            or [*filter(is_ground, (node.args[2] for node in sorted(spoken) if node.op == "sum"))]
         )
 
     for fact in branch.facts("all"):
