@@ -253,3 +253,47 @@ def test_a_large_constant_passes_only_those_that_are_fixed_before_it(checked, ti
     """
     constants = ("eta = {},", 'eta = {}, C = { type = "constant" }, K = { type = "constant" },')
     assert checked(more, constants=constants)["it"]["proved"] == proved
+
+
+OWN = """
+[symbols]
+T = { type = "integer" }
+z = { type = "real", index = "k in 1..T" }
+[definitions]
+a = "1"
+%s
+[repairs.sign]
+definitions = { a = "-1" }
+[indices]
+t = "%s..T"
+"""
+
+
+@pytest.mark.parametrize(("first", "proved"), [(2, False), (1, True)])
+def test_a_formula_does_not_lean_on_a_range_that_may_be_empty(write_theory, first, proved):
+    text = OWN % ("", first) + (
+        f'[claims.it]\nformula = "T >= {first}"\n'
+        f'[proofs.it]\nsteps = [{{ formula = ["t <= T", "T >= {first}"] }}]\nby = [1]'
+    )
+    assert tc.proofs(theory=write_theory(text), seconds=1).scripts[0]["proved"] == proved
+
+
+@pytest.mark.parametrize(
+    ("defined", "formula", "by"),
+    [
+        ('"x[t]" = "a*t"', "x[T] >= -a", ""),
+        ('"x[0]" = "a"\n"x[t]" = "x[t-1]"', "x[0] >= -a", ""),
+        ('"h(u)" = "a*u"', "h(T) >= -a", ""),
+        ('[premises]\nlow = "all(z[k] >= a for k in 1..T)"', "z[1] >= -a", "low"),
+    ],
+)
+def test_a_script_does_not_keep_a_printed_value_that_a_repair_changes(
+    write_theory, defined, formula, by
+):
+    text = OWN % (defined, 1) + (
+        f'[claims.it]\nformula = "{formula}"\nrepairs = ["sign"]\nassumes = {by.split()}\n'
+        f'[proofs.it]\nby = "{by}"'
+    )
+    theory = write_theory(text)
+    assert not tc.proofs(theory=theory, seconds=1).scripts[0]["proved"]
+    assert tc.verify(theory=theory).record["statements"][0]["repaired"]["standing"] == "refuted"

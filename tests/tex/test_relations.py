@@ -140,7 +140,19 @@ def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
             "something else",
         ),
         (r"\begin{lemma} If \[ a > 0 \] then \[ 2a > a \] \end{lemma}", "belongs under `when`"),
+        (r"\[ \max_j |c_j| \le c_n \]", "j is taken to run from 1 to"),
+        (r"\[ \|w\| \le \sum_{i=1}^n \|w_i\| \]", "not as an entry"),
+        (
+            r"\section{a} Let $A \in \mathbb{R}^{d \times d}$. \section{b} \[ A > 1 \] \[ y = Ax \]",
+            "a matrix elsewhere",
+        ),
     ],
 )
 def test_the_words_around_a_display_can_cast_doubt_on_it(text, doubt, imported):
     assert doubt in str(imported(text)[1]["claims"])
+
+
+@pytest.mark.parametrize("operand", [r"\mathbb{E}[h(u, w)]", r"\mathbb{E}\, h(u, w)", "F[u + w]"])
+def test_a_gradient_is_no_factor(operand, formulas):
+    (formula,) = formulas(rf"\[ v + w = 2 \nabla {operand} \]")
+    assert formula.count("*") == 1

@@ -10,7 +10,7 @@ from theorycheck.formula.printing import GREEK
 from theorycheck.formula.whole.juxtaposition import COLUMN, MATRIX, NUMBER
 from theorycheck.tex import names
 from theorycheck.tex.displays import DEFINES, READ, Link, links
-from theorycheck.tex.evidence import DECLARED, FILE, PASSAGE, SECTION, Around, Evidence
+from theorycheck.tex.evidence import DECLARED, FILE, PAPER, PASSAGE, SECTION, Around, Evidence
 from theorycheck.tex.items import Item, Row, UnreadError, row_of
 from theorycheck.tex.outline import Math, Paper
 from theorycheck.tex.ranks import RANKS, Typing, Unknown, nodes_in
@@ -194,5 +194,11 @@ def _doubts(
             yield unknown, f"{shown} is {NOUNS[rank]} here, and something else nearby."
         elif len(allowed[unknown]) > 1 and (level >= FILE or not seen[rank]):
             yield unknown, f"Nothing nearby shows that {shown} is {NOUNS[rank]}."
+        elif rank == NUMBER and MATRIX in allowed[unknown] and _is_ever_a_matrix(relation, unknown):
+            yield unknown, f"{shown} is a number here, and a matrix elsewhere."
         elif rank == MATRIX and relation.around.shows(("oblong", unknown.spelling), SECTION):
             yield unknown, f"{shown} is taken to be square."
+
+
+def _is_ever_a_matrix(relation: Relation, unknown: Unknown) -> bool:
+    return relation.around.nearest(unknown, start=PAPER)[1][MATRIX] >= DECLARED

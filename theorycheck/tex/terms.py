@@ -183,18 +183,25 @@ class Builder:
         body = inner.product(row[1:])
         rule = {r"\sum": "sum", r"\prod": "prod"}.get(item.head, "numbers")
         found = self.node(rule, row, f"({template}#)", *parts, body)
+        unstated = (loop for loop in loops if not (item.sup or item.sub[1:]))
+        found.doubts += (
+            f"{loop.letter.latex} is taken to run from 1 to {latex_of(loop.high)}."
+            for loop in unstated
+            if not self.usage.shows(("end", loop.letter.head))
+        )
         if any(each.head in (*RELATIONS, r"\ne") and each.head != "==" for each in item.sub[1:2]):
             fixed = [x for x in names.letters_in(item.sub[2:3]) if x not in inner.bound]
             found.doubts += [f"{x} is not summed over." for x in fixed if not item.sub[3:]]
         return found
 
     def _gradient(self, row: Row) -> Node:
-        applied = row[2:] and row[2].head == "(" and row[1].is_letter
-        taken = row[:3] if applied else row[:2] if row[1:] and row[1].is_letter else row
+        is_named = row[1:] and row[1].is_letter and not _CHANCE.fullmatch(row[1].bare.latex)
+        applied = is_named and row[2:] and row[2].is_bracket
+        taken = row[:3] if applied else row[:2] if is_named else row
         last, rule = taken[-1], "matrix" if latex_of(row[0].sup) == "2" else "gradient"
         whole = (*taken[:-1], replace(last, sup=())) if applied else taken
         found = self.term(whole, "a derivative", rule)
-        if applied and not (row[0].sub or row[0].sup or last.sub):
+        if applied and last.head == "(" and not (row[0].sub or row[0].sup or last.sub):
             call = self._call(row[1], last, whole[1:])
             if call.rule == "call":
                 found = self.node("gradient", whole, "", call)

@@ -160,6 +160,9 @@ class Writer:
         uses = Counter(symbol.latex for symbol in self.words if not symbol.why)
         twice = (latex for latex, count in uses.items() if count > 1)
         self.doubts += (f"{x} is used in several ways, which are not tied together." for x in twice)
+        for each in self.words:
+            if each.indices and each.type == "vector" and each._replace(indices=0) in self.words:
+                self.doubts.append(f"{each.latex}_… is read as a vector, and not as an entry.")
 
 
 def _filled(template: str, parts: Sequence[str]) -> str:

@@ -15,6 +15,7 @@ from theorycheck.solver.scripts.keeping import Certificate
 from theorycheck.solver.scripts.sentences import Obligation, Sentence
 from theorycheck.theory.claims import Claim, Claims
 from theorycheck.theory.claims.claim import hides_constant
+from theorycheck.theory.claims.lemmas import is_changed_within
 from theorycheck.theory.construction import (
     Construction,
     MeaninglessError,
@@ -108,7 +109,9 @@ class Library:
 
     def _alone(self, claim: Claim, seconds: float | None = None) -> Checked:
         script = self.scripts[claim.id]
-        if bool(claim.probability) != bool(script.event) or claim.rules or not claim.goals:
+        if is_changed_within(self.claims, claim):
+            return Checked("a script cannot follow a repair into a sequence or a function")
+        if bool(claim.probability) != bool(script.event) or not claim.goals:
             return Checked("a script cannot prove a claim of its kind")
         if sum(map(hides_constant, claim.goals)) != len(script.constants):
             return Checked("its script does not give a value for each constant that it hides")
@@ -211,7 +214,7 @@ class Library:
             yield from sentences.of_step(
                 self.construction, printed, Step((*stated,), (), (), (), ())
             )
-        elif not (claim := claims.best(id)).eventually and not claim.rules:
+        elif not ((claim := claims.best(id)).eventually or is_changed_within(claims, claim)):
             into.claims[claim] = None
             into.hypotheses |= dict.fromkeys(claim.premises)
             yield from sentences.of_claim(self.construction, claim)

@@ -48,7 +48,7 @@ class Sentence:
 
 def of_step(construction: Construction, printed: Claim, step: Step) -> Iterator[Sentence]:
     for scope in step.over or [""]:
-        yield _sentence(construction, printed, scope, step.when, step.formulas)
+        yield from _sentences(construction, printed, scope, step.when, step.formulas)
 
 
 def of_claim(
@@ -60,7 +60,7 @@ def of_claim(
     scoped = parts or [("", goal) for goal in claim.goals]
     stated = [(scope, c) for scope, goal in scoped if (c := _explicit(goal, left))]
     for scope, group in groupby(stated, key=lambda pair: pair[0]):
-        yield _sentence(construction, claim, scope, claim.guards, [goal for _, goal in group])
+        yield from _sentences(construction, claim, scope, claim.guards, [c for _, c in group])
 
 
 def of_likely_claim(
@@ -85,17 +85,23 @@ def _explicit(goal: Condition, constants: Iterator[Expr]) -> Condition | None:
     return Comparison("<=", (goal.smaller, Product((1, 1), (constant, goal.larger))))
 
 
-def _sentence(
+def _sentences(
     construction: Construction,
     source: Claim,
     scope: str,
     guards: Iterable[Condition],
     formulas: Iterable[Condition],
-) -> Sentence:
+) -> Iterator[Sentence]:
+    """A formula is proved given the ranges of its sentence. It must not lean on an empty one."""
+
     def in_full(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
         return tuple(construction.meaning(c, source.definitions) for c in conditions)
 
-    return Sentence((*construction.within(scope), *in_full(guards)), in_full(formulas))
+    def doubtful(formula: Condition) -> frozenset[str]:
+        return construction.perhaps_empty.intersection(construction.elision.free(formula, *given))
+
+    given = (*construction.within(scope), *in_full(guards))
+    return (Sentence(given, tuple(group)) for _, group in groupby(in_full(formulas), key=doubtful))
 
 
 def _joined(function: str, parts: Sequence[Condition]) -> Condition:

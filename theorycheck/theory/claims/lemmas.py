@@ -63,6 +63,19 @@ def keeps_the_printed(claims: Claims, claim: Claim, hypothesis: Condition) -> bo
     return any(claim.definitions.get(name) != printed.definitions.get(name) for name in reached)
 
 
+def is_changed_within(claims: Claims, claim: Claim) -> bool:
+    """Whether its repairs reach into a family, a function, a type or a hypothesis about those."""
+    printed, theory = claims.signature, claims.theory
+    changed = {name for name, x in printed.definitions.items() if claim.definitions.get(name) != x}
+    if claim.rules or not changed:
+        return bool(claim.rules)
+    stated = [clause.condition for clause in (*theory.domain, *theory.constraints)]
+    stated += (condition for id in claim.premises for condition in claims.stated_by(id))
+    within = [name for c in stated if not printed.is_scalar(c) for name in names(c)]
+    within += (*printed.symbols, *printed.families, *printed.functions)
+    return not changed.isdisjoint(printed.reached(within))
+
+
 def _as_printed(claims: Claims, claim: Claim, ids: Iterable[str]) -> Iterator[Clause]:
     named = [Clause(id, condition) for id in ids for condition in claims.stated_by(id)]
     for clause in (*named, *claims.theory.domain, *claims.theory.constraints):

@@ -95,6 +95,12 @@ class Construction:
         return next((i.axis for i in self.indices.values() if i.high is None), "")
 
     @cached_property
+    def perhaps_empty(self) -> frozenset[str]:
+        """The indices that may have no value at all."""
+        spans = {name: symbol.span for name, symbol in self.signature.symbols.items()}
+        return frozenset(name for name, index in self.indices.items() if index.may_be_empty(spans))
+
+    @cached_property
     def ranks(self) -> Mapping[str, int]:
         """The data and the definitions, each above those that it uses."""
         order = dict.fromkeys((*self.data, *(line.name for line in self.lines)))

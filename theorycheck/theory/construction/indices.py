@@ -52,6 +52,11 @@ class Index:
     values: tuple[int, ...] = ()
     """If it takes only these."""
 
+    def may_be_empty(self, spans: Mapping[str, Span]) -> bool:
+        if self.values or self.high is None:
+            return False
+        return span(self.low, spans).high > span(self.high, spans).low
+
     def require_inside(self, loop: Loop, spans: Mapping[str, Span]) -> None:
         """A proof speaks only of the declared range, so a scope must not pass it."""
         ends = [(self.low, loop.low), *([(loop.high, self.high)] if self.high else [])]
