@@ -11,7 +11,7 @@ from theorycheck.cli import main
 from theorycheck.report.record import Report
 from theorycheck.report.validating import validate
 from theorycheck.theory import load_theory
-from theorycheck.workflows import verification
+from theorycheck.workflows.verifying import verification
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -26,6 +26,11 @@ def _records_open_again(monkeypatch):
         return report
 
     monkeypatch.setattr(verification, "Report", checked)
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @dataclass

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from theorycheck.workflows.show.showing import show
     from theorycheck.workflows.sources import load_setting, load_theory
     from theorycheck.workflows.templates import init
-    from theorycheck.workflows.verification import verify
+    from theorycheck.workflows.verifying.verification import verify
 
 __all__ = [
     "InputError", "Outcome", "ReadingWarning", "Report", "Run", "Setting", "Theory", "audit",
@@ -63,7 +63,7 @@ _HOMES = {
     "proofs": "workflows.scripts",
     "replay": "workflows.falsifying",
     "show": "workflows.show.showing",
-    "verify": "workflows.verification",
+    "verify": "workflows.verifying.verification",
 }
 """Any other name is in `api`."""
 

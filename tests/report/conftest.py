@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from theorycheck.report.record import Report
-from theorycheck.workflows.verification import verify
+from theorycheck.workflows.verifying.verification import verify
 
 # A record of fig4a and in-regime as the first release wrote it, cut down to nine claims.
 RECORD = Path(__file__).with_name("record.json")

@@ -20,7 +20,7 @@ from theorycheck.report.migrating import upgraded
 from theorycheck.report.record import Report
 from theorycheck.report.schema import VerdictEntry
 from theorycheck.report.validating import validate
-from theorycheck.workflows.verification import verify
+from theorycheck.workflows.verifying.verification import verify
 
 
 @pytest.mark.parametrize(("view", "name"), [("html", "report.html"), ("markdown", "report.md")])

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from theorycheck.workflows.verification import verify
+from theorycheck.workflows.verifying.verification import verify
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
 

@@ -12,7 +12,7 @@ from theorycheck.report.drawing.region import region_plot
 from theorycheck.report.lookup import Lookup
 from theorycheck.report.sections.curves import curves
 from theorycheck.report.validating import validate
-from theorycheck.workflows.verification import verify
+from theorycheck.workflows.verifying.verification import verify
 
 # The perceptron's `mistakes` is the step: 0, 1, 2, ...
 THEORY = """

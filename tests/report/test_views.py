@@ -17,7 +17,7 @@ from theorycheck.core.errors import InputError
 from theorycheck.report.as_markdown import to_markdown
 from theorycheck.report.marking import marked_mathml
 from theorycheck.report.record import Report
-from theorycheck.workflows.verification import verify
+from theorycheck.workflows.verifying.verification import verify
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -9,7 +9,7 @@ from theorycheck.report import wording
 from theorycheck.report.lookup import Lookup
 from theorycheck.report.record import Report
 from theorycheck.report.sections.settings import occurrence
-from theorycheck.workflows.verification import verify
+from theorycheck.workflows.verifying.verification import verify
 
 
 def flat(text):

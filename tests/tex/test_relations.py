@@ -143,7 +143,7 @@ def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
         (r"\[ \max_j |c_j| \le c_n \]", "j is taken to run from 1 to"),
         (r"\[ \|w\| \le \sum_{i=1}^n \|w_i\| \]", "not as an entry"),
         (
-            r"\section{a} Let $A \in \mathbb{R}^{d \times d}$. \section{b} \[ A > 1 \] \[ y = Ax \]",
+            r"Let $A \in \mathbb{R}^{d \times d}$. \section{b} \[ A > 1 \] \[ y = Ax \]",
             "a matrix elsewhere",
         ),
     ],

@@ -5,7 +5,6 @@ import os
 import sys
 import traceback
 from contextlib import suppress
-from pathlib import Path
 
 import typer
 
@@ -20,8 +19,10 @@ from theorycheck.cli.commands import (
     theories,
 )
 from theorycheck.cli.output import showing_warnings
+from theorycheck.core.cache import store
 from theorycheck.core.display import printable
 from theorycheck.core.errors import InputError
+from theorycheck.core.garbage import collect_seldom
 
 _IN_ORDER = (
     assumptions.check, assumptions.solve, assumptions.prove, assumptions.scaling,
@@ -54,8 +55,8 @@ def main(arguments: list[str] | None = None) -> None:
         elif hasattr(stream, "reconfigure"):  # an ASCII terminal should not stop at a μ
             stream.reconfigure(errors="backslashreplace")
     # Hypothesis would otherwise leave a cache folder wherever the command is run.
-    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "theorycheck"
-    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache))
+    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(store.home()))
+    collect_seldom()
     try:
         status = _run(arguments)
         sys.stdout.flush()

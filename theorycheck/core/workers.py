@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from joblib.externals import loky
 
 from theorycheck.core.errors import InputError
+from theorycheck.core.garbage import collect_seldom
 
 _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in _LIBRARIES} | {"VECLIB_MAXIMUM_THREADS": "1"}
@@ -50,6 +51,7 @@ def _serve(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent or os.name == "posix":  # a Windows launcher may stand between
         threading.Thread(target=watch, daemon=True).start()

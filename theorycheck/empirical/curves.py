@@ -5,7 +5,7 @@ comes nearest to failing. How near each comparison comes is kept over all entrie
 the test that decides the verdict, so that thinning hides no failure and rounding makes none.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import Any
@@ -34,16 +34,42 @@ _ROW = np.dtype(
 Array = NDArray[Any]
 
 
+def plotted(claims: Claims) -> list[Claim]:
+    """Those that ask to be, or else the first few. The conditions always are."""
+    tested = [claim for claim in claims if "run" in claim.tested_on]
+    asserted = [claim for claim in tested if claim.role != "condition"]
+    first = [*dict.fromkeys(claim.id for claim in asserted)][:MOST_CLAIMS]
+    chosen = {c for c in tested if c.plot} or {c for c in asserted if c.id in first}
+    return [claim for claim in tested if claim in chosen or claim.role == "condition"]
+
+
+def summed(claims: Claims, scope: str, written: Comparison) -> list[list[str]]:
+    """For each side, the claims that have there the very term that it sums over the steps."""
+
+    def sums_to(side: Expr, step: Comparison) -> bool:
+        ends = (written.smaller, step.smaller), (written.larger, step.larger)
+        return step.hides_constant == written.hides_constant and all(
+            whole == Reduction("running_sum", (term,))
+            for whole, term in ends
+            # If the other side is written as a sum too, it must be of the same step.
+            if whole == side or (isinstance(whole, Call) and whole.function == "running_sum")
+        )
+
+    others = [
+        (id, p.condition) for id in claims.ids for p in claims.printed(id).parts if p.scope == scope
+    ]
+    return [
+        list(dict.fromkeys(id for id, step in others if side.aggregates and sums_to(side, step)))
+        for side in written.parts
+    ]
+
+
 class Curves:
     """A watcher. It follows the claims to plot under each reading of their constants."""
 
-    def __init__(self, claims: Claims) -> None:
+    def __init__(self, claims: Claims, among: Container[Claim] | None = None) -> None:
         self.claims = claims
-        tested = [claim for claim in claims if "run" in claim.tested_on]
-        asserted = [claim for claim in tested if claim.role != "condition"]
-        first = [*dict.fromkeys(claim.id for claim in asserted)][:MOST_CLAIMS]
-        chosen = [c for c in tested if c.plot] or [c for c in asserted if c.id in first]
-        self._chosen = [claim for claim in tested if claim in chosen or claim not in asserted]
+        self._chosen = [claim for claim in plotted(claims) if among is None or claim in among]
         self._tracks: list[_Track] = []
         self._seen, self._stride = 0, 1
 
@@ -220,33 +246,12 @@ class _Track:
             "comparisons": [
                 margin.to_json(
                     [order.index(side) for side in margin.test.written.parts],
-                    [
-                        self._summed(claims, margin.test.written, s)
-                        for s in margin.test.written.parts
-                    ],
+                    summed(claims, self.scope, margin.test.written),
                     eventually=self.claim.eventually,
                 )
                 for margin in self.margins
             ],
         }
-
-    def _summed(self, claims: Claims, written: Comparison, side: Expr) -> list[str]:
-        """The claims that have, on the same side, the very term that this side sums over steps."""
-
-        def sums_to_it(step: Comparison) -> bool:
-            ends = (written.smaller, step.smaller), (written.larger, step.larger)
-            return step.hides_constant == written.hides_constant and all(
-                whole == Reduction("running_sum", (term,))
-                for whole, term in ends
-                # If the other side is written as a sum too, it must be of the same step.
-                if whole == side or (isinstance(whole, Call) and whole.function == "running_sum")
-            )
-
-        return [
-            other.id
-            for other in map(claims.printed, claims.ids)
-            if any(part.scope == self.scope and sums_to_it(part.condition) for part in other.parts)
-        ]
 
 
 def _places(plain: Evaluator, scope: str, shape: Sequence[int]) -> Iterator[tuple[str, Array]]:

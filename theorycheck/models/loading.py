@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from theorycheck.core.errors import InputError, located, one_of, suggestion
 from theorycheck.core.progress import Progress, silent
+from theorycheck.models.code import imports
 from theorycheck.models.code.program import load_file
 from theorycheck.models.generators.engine import Engine
 from theorycheck.models.guarding import guarded
@@ -54,6 +55,15 @@ def load_model(theory: Theory, source: ModelSource = None) -> Model:
     if not isinstance(found, Model):
         raise InputError(f"A model is a file, a name or a generator function, not {found!r:.60}.")
     return _completed(found)
+
+
+def code_of(theory: Theory, source: str | Path | None) -> list[Path]:
+    """The files of a model that is named, other than our own and its libraries'."""
+    if source and is_file(source):
+        path = Path(source).expanduser().resolve()
+        return [path, *imports.reached(path).values()]
+    module = installed_model(str(name)).module if (name := source or theory.model) else ""
+    return list(imports.files_of([module] * bool(name), own=module.partition(".")[0]).values())
 
 
 def installed_model(name: str) -> "EntryPoint":

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from theorycheck.core.cache import pure
 from theorycheck.core.display import printable
 from theorycheck.core.document import Document
 from theorycheck.report.marking import marked_mathml
@@ -12,6 +13,7 @@ from theorycheck.report.wrapping import wrapped
 
 
 @lru_cache(maxsize=8192)
+@pure
 def _mathml(latex: str, display: bool = False) -> str:
     return wrapped(converted(latex), display=display)
 

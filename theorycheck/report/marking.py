@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from xml.etree import ElementTree
 
+from theorycheck.core.cache import pure
 from theorycheck.report.spacing import converted
 from theorycheck.report.wrapping import wrapped
 
@@ -46,6 +47,7 @@ def _mark(element: ElementTree.Element, changed: set[ElementTree.Element]) -> No
     element[:] = parts
 
 
+@pure
 def marked_mathml(old: str, new: str) -> tuple[str, str]:
     """Two LaTeX formulas as MathML, with the class `changed` on the symbols that differ."""
     roots = [converted(old), converted(new)]

@@ -1,6 +1,7 @@
 """The commands that write, draw and compare records."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 import theorycheck as tc
 from theorycheck.cli.options import JsonOption, ModelOption, SetOption, TheoryOption, assignments
 from theorycheck.cli.output import emit, showing_progress
+from theorycheck.core.cache import remembering
 from theorycheck.core.display import Displayable, printable
 from theorycheck.core.errors import InputError
 from theorycheck.core.files import require_folder
@@ -28,6 +30,9 @@ def verify(
     saved: Annotated[
         Path, typer.Option(metavar="DIR", help="Replay what `falsify` has saved here.")
     ] = Path("counterexamples"),
+    cache: Annotated[
+        bool, typer.Option(help="Compute again only what an edit can have changed.")
+    ] = True,
     as_json: JsonOption = False,
 ) -> None:
     """Check, simulate and test every claim, as a report. Exits with 1 only on a surprise.
@@ -42,9 +47,11 @@ def verify(
             overrides=assignments(overrides),
             model=model,
             saved=saved,
+            cache=cache,
             progress=progress,
         )
-    report.write(out)
+    with remembering() if cache else nullcontext():
+        report.write(out)
     _emit_report(report, out, as_json=as_json)
     raise typer.Exit(1 if report.surprises else 0)
 

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from theorycheck.core.errors import SLIPS, InputError, LimitError, ModelError
+from theorycheck.models.code.files import watching
 from theorycheck.models.code.imports import reached
 
 
@@ -103,7 +104,7 @@ def users_code(file: str) -> Iterator[None]:
     if Path(file) in _LOADED:
         _import_from(str(Path(file).parent))
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), watching(file):
             yield
     except InputError:
         raise

@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from theorycheck.core.cache import pure
 from theorycheck.core.numbers import short_number
 from theorycheck.report.drawing.bounds import Bound, Numbers, Quantity, Ratio
 from theorycheck.report.drawing.canvas import canvas, colour, label, tick, tidy, to_svg
@@ -75,6 +76,7 @@ class Panel:
         return max(78, _LINE * (1 + sum(len(lines) + 0.5 for lines in self.names.values())))
 
 
+@pure
 def bounds_plot(quantity: Quantity, symbol: str, panels: Sequence[Panel], words: Words) -> str:
     """The values, and beneath them for each form the bounds' distances from the quantity."""
     top = 34 + _VALUES + sum(panel.height + _BETWEEN for panel in panels)
@@ -202,6 +204,7 @@ def _name_ends(axes: Axes, lines: Sequence[tuple[Numbers, Sequence[str], str]]) 
             text.set_fontweight("bold" if line.startswith("✗") else "normal")
 
 
+@pure
 def ratios_plot(panels: Sequence[tuple[str, Sequence[Ratio]]], words: Words) -> str:
     """A small plot for each named statement, with the largest value of its ratios marked."""
     columns = min(2, len(panels))

@@ -11,18 +11,20 @@ from matplotlib.patheffects import TickedStroke
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
+from theorycheck.core.cache import pure
 from theorycheck.core.plane import Boundary, Region
 from theorycheck.report.drawing.canvas import canvas, colour, in_symbols, label, tidy, to_svg
-from theorycheck.report.schema import ClauseEntry, RunEntry
+from theorycheck.report.schema import ClauseEntry
 
 _NAME = 20
 
 
-def region_plot(run: RunEntry, name: str, caption: str) -> str:
+@pure
+def region_plot(
+    region: Region, setting: str, checked: Sequence[ClauseEntry], name: str, caption: str
+) -> str:
     """The boundaries of the clauses that the run's setting fails are heavy, and in colour."""
-    region = run["region"]
-    assert region
-    clauses = {clause["id"]: clause for clause in run["assumptions"]["clauses"]}
+    clauses = {clause["id"]: clause for clause in checked}
     unmet = {id for id, clause in clauses.items() if clause["outcome"] == "fails"}
     with canvas(5.8, 4.4) as figure:
         axes = figure.subplots()
@@ -32,9 +34,7 @@ def region_plot(run: RunEntry, name: str, caption: str) -> str:
         for axis, symbol in ((axes.xaxis, region["x"]), (axes.yaxis, region["y"])):
             axis.set_label_text(label(in_symbols(symbol)), size=11)
         star: dict[str, Any] = {"ms": 14, "c": colour("ink"), "mec": colour("paper"), "zorder": 6}
-        shown: dict[str, Any] = {
-            label(run["setting"], 24): axes.plot(*region["point"], "*", **star)[0]
-        }
+        shown: dict[str, Any] = {label(setting, 24): axes.plot(*region["point"], "*", **star)[0]}
         if region["feasible"]:
             corners = zip(*region["feasible"], strict=True)
             shown["allowed"] = axes.fill(*corners, color=colour("repaired"), alpha=0.35, lw=0)[0]

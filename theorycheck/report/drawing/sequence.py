@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from theorycheck.core.cache import pure
 from theorycheck.report.drawing.canvas import canvas, colour, in_symbols, label, tidy, to_svg
 
 _BARS, _DECADES = 90, 1e3
 
 
+@pure
 def sequence_plot(
     first: int, values: Sequence[float], names: tuple[str, str], description: str
 ) -> str:

@@ -220,7 +220,8 @@ def _region(lookup: Lookup, run: RunEntry) -> Iterator[Gallery]:
             f"The {axes} plane around {run['setting']}, with its other values fixed. Ticks mark "
             f"the excluded side of each boundary. {region['note']}"
         ).replace(axes, in_symbols(axes))
-        yield Gallery([Figure(name, caption, region_plot(run, name, caption))])
+        plot = region_plot(region, run["setting"], run["assumptions"]["clauses"], name, caption)
+        yield Gallery([Figure(name, caption, plot)])
 
 
 def _outcome(lookup: Lookup, run: RunEntry) -> Iterator[PageBlock]:

@@ -7,6 +7,7 @@ what it `trusts`, and passes that on to the proofs that use it.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from theorycheck.core.cache import remembered
 from theorycheck.core.proofs import ClaimProof, ProofEntry, Written
 from theorycheck.core.results import Verdict
 from theorycheck.core.verdict import Outcome, Premises
@@ -20,11 +21,13 @@ from theorycheck.solver.lemmas.parameters import (
     by_solver,
     conflicted,
 )
+from theorycheck.solver.scripts import keeping
 from theorycheck.solver.scripts.library import Library, library_of
 from theorycheck.solver.scripts.telling import lines
 from theorycheck.theory.claims import Claim, Claims, Part, trust
 from theorycheck.theory.claims.claim import PARAMETERS
 from theorycheck.theory.claims.lemmas import is_lemma
+from theorycheck.theory.digests import digests_of
 from theorycheck.theory.evaluating.observation import Expansions
 
 _SECONDS = {True: 4, False: 0.5}
@@ -46,8 +49,17 @@ class Prover:
                 pending.append(lemma)
             else:
                 ready = pending.pop()
-                self._known[ready] = self._prove(ready)
+                self._known[ready] = self._recalled(ready)
         return self._known[claim]
+
+    def inputs(self, claim: Claim) -> object:
+        """All that its verdict depends on, beyond what the whole theory shares."""
+        return digests_of(self.claims).proof(claim), keeping.digest(self.claims)
+
+    def _recalled(self, claim: Claim) -> Verdict | None:
+        if not self.thorough:  # it may lean on what a thorough one has found
+            return self._prove(claim)
+        return remembered(lambda: ("proof", self.inputs(claim)), lambda: self._prove(claim))
 
     def _lemmas(self, claim: Claim) -> Iterator[Claim]:
         """Those whose verdicts its own is likely to ask for."""
@@ -159,8 +171,9 @@ class Prover:
         )
 
     def _usable(self, id: str, claim: Claim) -> Iterator[Claim]:
-        forms = filter(None, (self.claims.repaired(id), self.claims.printed(id)))
-        return (lemma for lemma in forms if whole.is_usable(self.claims, lemma, claim))
+        return (
+            lemma for lemma in self.claims.both(id) if whole.is_usable(self.claims, lemma, claim)
+        )
 
     def _by_expansion(self, claim: Claim, stage: str) -> Verdict:
         outcome, reason = prove_identity(self.claims, claim, self.symbolic[stage]())
@@ -250,8 +263,7 @@ class Prover:
         return best, result
 
     def _applicable(self, id: str, claim: Claim) -> Sequence[Claim]:
-        forms = filter(None, (self.claims.repaired(id), self.claims.printed(id)))
-        return [lemma for lemma in forms if applies(lemma, claim)]
+        return [lemma for lemma in self.claims.both(id) if applies(lemma, claim)]
 
     def _diagnosis(self, partly_repaired: Claim) -> str:
         """Tell a slip in this step from one that it only carries along."""

@@ -3,9 +3,11 @@
 import json
 import lzma
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from theorycheck.core.cache.digests import of_file
 from theorycheck.core.errors import InputError, located
 from theorycheck.core.files import read_bytes, write_files
 from theorycheck.core.schemas import require_schema
@@ -20,6 +22,11 @@ _ADVICE = "Delete it, and run `theorycheck proofs --save`."
 def path_of(claims: Claims) -> Path:
     recorded = claims.counterexamples
     return recorded.parent.parent / "certificates" / f"{recorded.name}.json.xz"
+
+
+@lru_cache(maxsize=8)
+def digest(claims: Claims) -> str | None:
+    return of_file(path_of(claims))
 
 
 def read(claims: Claims) -> Mapping[str, Certificate]:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
+from theorycheck.core.cache import remembered
 from theorycheck.core.clock import Clock
 from theorycheck.core.errors import InputError
 from theorycheck.formula.tree import Comparison, Condition, Name, names
@@ -25,6 +27,7 @@ from theorycheck.theory.construction import (
     scripts_of,
 )
 from theorycheck.theory.construction.scripts import INDUCTION
+from theorycheck.theory.digests import digests_of
 
 SECONDS = 5
 """The processor time for the search for one step's proof."""
@@ -57,8 +60,10 @@ class Library:
         self.claims, self.kept, self.seconds, self.gives_up = claims, kept, seconds, gives_up
         self.certificates: dict[str, Certificate] = {}
         """Those that the kernel has accepted, by the place of their step."""
+        self.searched: dict[str, Certificate] = {}
+        """Those of them that were not kept."""
         self._lemmas: dict[str, Checked] = {}
-        self._answers: dict[Obligation, Certificate | None] = {}
+        self._answers: dict[tuple[str, Obligation, bool], Certificate | None] = {}
 
     @cached_property
     def scripts(self) -> Mapping[str, Script]:
@@ -157,6 +162,21 @@ class Library:
         return list(sentences.of_step(self.construction, self.claims.as_printed, step))
 
     def _check(self, script: Script, goals: Sequence[Sentence], seconds: float) -> Checked:
+        def check() -> tuple[Any, ...]:
+            found = self._check_steps(script, goals, seconds)
+            new = {k: x for k, x in self.searched.items() if k.rpartition("/")[0] == script.id}
+            cited = [(claim.id, claim.form) for claim in found.claims]
+            return found.fault, found.open_steps, found.hypotheses, cited, new
+
+        def inputs() -> object:
+            written = digests_of(self.claims).script(script.id)
+            return written, goals, seconds, self.seconds, self.gives_up, keeping.digest(self.claims)
+
+        fault, open_steps, hypotheses, cited, new = remembered(inputs, check)
+        self.searched |= new
+        return Checked(fault, open_steps, hypotheses, {self.claims.forms[k]: None for k in cited})
+
+    def _check_steps(self, script: Script, goals: Sequence[Sentence], seconds: float) -> Checked:
         found, said = Checked(), [*map(self._said, script.steps[:-1]), goals]
         for place, (step, own) in enumerate(zip(script.steps, said, strict=True), 1):
             cited = [(f"step {k}", sentence) for k in step.earlier for sentence in said[k - 1]]
@@ -171,7 +191,8 @@ class Library:
                 if not (certificate := self._answer(key, obligation, 0 if is_lost else time)):
                     found.open_steps.append(place)
                     break
-                self.certificates.setdefault(key, certificate)
+                if self.certificates.setdefault(key, certificate) is not self.kept.get(key):
+                    self.searched.setdefault(key, certificate)
         if found.open_steps and not (self.gives_up and found.fault):
             found.fault = f"step {found.open_steps[0]} of {script.id} is not proved"
         return found
@@ -220,9 +241,9 @@ class Library:
             yield from sentences.of_claim(self.construction, claim)
 
     def _answer(self, key: str, obligation: Obligation, seconds: float) -> Certificate | None:
-        if obligation not in self._answers:
-            self._answers[obligation] = next(self._valid(key, obligation, seconds), None)
-        return self._answers[obligation]
+        if (asked := (key, obligation, bool(seconds))) not in self._answers:
+            self._answers[asked] = next(self._valid(key, obligation, seconds), None)
+        return self._answers[asked]
 
     def _valid(self, key: str, obligation: Obligation, seconds: float) -> Iterator[Certificate]:
         problem, goal = obligation.question(self.construction)

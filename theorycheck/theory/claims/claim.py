@@ -290,6 +290,10 @@ class Claims:
         """The form that is believed true."""
         return self.repaired(id) or self.printed(id)
 
+    def both(self, id: str) -> tuple[Claim, ...]:
+        """The forms that have this id, the repaired one first."""
+        return tuple(filter(None, (self.repaired(id), self.forms.get((id, Form.PRINTED)))))
+
     def assumed_claim(self, premise: str) -> Claim | None:
         """The claim that a premise's id names, unless a clause or a named premise has that id."""
         taken = premise in self.premises or self.theory.clauses_named(premise)

@@ -76,15 +76,20 @@ def read_scripts(reader: Reader, construction: Construction) -> dict[str, Script
     return found
 
 
-def _require_no_circle(claims: Claims, scripts: Mapping[str, Script]) -> None:
+def citations(claims: Claims, scripts: Mapping[str, Script]) -> dict[str, set[str]]:
+    """For each claim and script, those that its proof names."""
     graph: dict[str, set[str]] = {id: set() for id in (*claims.ids, *scripts)}
     for claim in claims:
         granted = (f"facts.{group}" for group in claim.proof or ())
         graph[claim.id] |= {*claims.cited_by(claim), *granted}
     for id, script in scripts.items():
         graph[id] |= {cited for step in script.steps for cited in step.by if cited in graph}
+    return graph
+
+
+def _require_no_circle(claims: Claims, scripts: Mapping[str, Script]) -> None:
     try:
-        TopologicalSorter(graph).prepare()
+        TopologicalSorter(citations(claims, scripts)).prepare()
     except CycleError as error:
         raise InputError(f"These proofs rest on each other: {' → '.join(error.args[1])}.") from None
 

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from theorycheck.core.cache import remembered
 from theorycheck.core.results import Verdict
 from theorycheck.core.verdict import Outcome
 from theorycheck.formula.tree import Comparison, Name, number, walk_scopes
@@ -80,10 +81,14 @@ def conflicts(claims: Claims) -> dict[str, str]:
         ids = list(map(trust.fact, groups))
         parts = tuple(part for group in groups for part in claims.facts[group])
         probe = replace(claims.as_printed, parts=parts, proof=groups)
-        if not found.keys() & ids and (clash := conflict(claims, probe)):
+        if not found.keys() & ids and (clash := _clash(claims, probe)):
             reason = f"The facts {', '.join(groups)} conflict: no values meet {clash}."
             found |= dict.fromkeys(ids, reason)
     return found
+
+
+def _clash(claims: Claims, probe: Claim) -> str:
+    return remembered(lambda: ("clash", probe.proof), lambda: conflict(claims, probe))
 
 
 def broken(verdicts: Iterable[Verdict]) -> dict[str, str]:

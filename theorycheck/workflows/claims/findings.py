@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
+from theorycheck.core.cache import remembered
 from theorycheck.core.numbers import short_number
 from theorycheck.core.results import Counterexample, Verdict
 from theorycheck.core.verdict import Outcome, Premises
@@ -101,16 +102,19 @@ class _Grader:
         others = [self.claims.repairs[id] for id in claim.repairs if id != cause]
         added = [id for repair in others for id in repair.assumes if id not in claim.premises]
         rest = replace(claim.changed_by(others), inherited=(*claim.inherited, *added))
-        verdict = self.assessed[claim].verdict
-        if (
-            verdict
-            and verdict.counterexample
-            and self.tester.retry(rest, verdict.counterexample).breaks
+        verdict, prove = self.assessed[claim].verdict, self.tester.prove
+        example = verdict and verdict.counterexample
+        if example and remembered(
+            lambda: ("retried", self.tester.inputs(rest, example), example),
+            lambda: self.tester.retry(rest, example).breaks,
         ):
             return True
-        if claim.proof is None or not self.tester.prove.proves(self.claims.best(claim.id)):
+        if claim.proof is None or not prove.proves(self.claims.best(claim.id)):
             return False
-        return self.tester.prove.derivation(rest)[1].outcome is Outcome.FAILS
+        return remembered(
+            lambda: ("underived", prove.inputs(rest)),
+            lambda: prove.derivation(rest)[1].outcome is Outcome.FAILS,
+        )
 
     @cached_property
     def _needs(self) -> dict[str, set[str]]:
@@ -206,8 +210,14 @@ class _Grader:
             return False
         if step.whole:  # it has no derivation, and is not refuted
             return True
-        lemmas, result = self.tester.prove.without_z3().derivation(replace(step, proof=()))
-        return not (result.outcome is Outcome.HOLDS and printed in lemmas)
+
+        def does_without() -> bool:
+            lemmas, result = self.tester.prove.without_z3().derivation(replace(step, proof=()))
+            return not (result.outcome is Outcome.HOLDS and printed in lemmas)
+
+        return remembered(
+            lambda: ("without", printed.id, self.tester.prove.inputs(step)), does_without
+        )
 
     def _caveats(self, broken: Sequence[Claim]) -> Iterator[str]:
         """What a reader must know of a main result's counterexample, to be fair to the authors."""
@@ -219,15 +229,21 @@ class _Grader:
                 alike[repr(example.setting)].append((claim, example))
         for group in alike.values():
             conditions = list(dict.fromkeys(c for one, _ in group for c in self._conditions(one)))
-            measured = self.tester.constants_at(group[0][1], conditions)
+            measured = self._constants(group[0][1], conditions)
             seen = "We could not show that the counterexample meets them."
             if len(measured) == len(conditions):
-                most = short_number(max(measured.values()), 2)
+                most = short_number(max(measured), 2)
                 seen = f"Measured on the counterexample, they hold with constants up to {most}."
             yield (
                 f"For {' and '.join(_name(claim) for claim, _ in group)}, the paper also assumes "
                 f"conditions on the run, with constants that it does not give. {seen}"
             )
+
+    def _constants(self, example: Counterexample, conditions: Sequence[Claim]) -> list[float]:
+        return remembered(
+            lambda: ("constants", example, [*map(self.tester.inputs, conditions)]),
+            lambda: [*self.tester.constants_at(example, conditions).values()],
+        )
 
     def _conditions(self, claim: Claim) -> list[Claim]:
         """Those that it rests on, without any that only restates another."""

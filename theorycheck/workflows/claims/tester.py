@@ -24,6 +24,7 @@ from theorycheck.theory.claims import Claim, Claims, load_claims
 from theorycheck.theory.claims.claim import PARAMETERS
 from theorycheck.theory.claims.lemmas import is_lemma
 from theorycheck.theory.claims.survival import survival
+from theorycheck.theory.digests import digests_of
 from theorycheck.theory.evaluating.premises import Hypotheses, numbers_of
 from theorycheck.workflows.claims import facts
 
@@ -71,6 +72,12 @@ class ClaimTester:
     @cached_property
     def _families(self) -> Mapping[str, Sequence[tuple[float, Case]]]:
         return self.model.families()
+
+    def inputs(self, claim: Claim, example: Counterexample | None = None) -> object:
+        """What a test of it depends on, beyond what the whole theory shares."""
+        if example.stage == PROOF if example else is_lemma(self.claims, claim):
+            return self.prove.inputs(claim)
+        return digests_of(self.claims).statement(claim)
 
     def is_open_lemma(self, claim: Claim) -> bool:
         """Whether it needs no model, and algebra has neither proved nor broken it."""
@@ -143,14 +150,17 @@ class ClaimTester:
             found += self._fact_verdicts[key]
         return facts.broken(found)
 
+    def needs_no_case(self, claim: Claim) -> str:
+        """The first of its stages that needs no setting and generates no cases, if it has one."""
+        stages = ((name, self.model.stages.get(name)) for name in claim.tested_on)
+        return next((n for n, s in stages if s and not (s.needs_setting or s.cases)), "")
+
     def once(self, claim: Claim) -> Verdict | None:
-        """The verdict of a stage that needs no setting and generates no cases."""
-        for name in claim.tested_on:
-            stage = self.model.stages.get(name)
-            if stage and not (stage.needs_setting or stage.cases):
-                case = Case(name, Setting("", self.claims.theory))
-                return cases.try_case(self.claims, claim, stage, case)
-        return None
+        """That stage's verdict."""
+        if not (name := self.needs_no_case(claim)):
+            return None
+        case = Case(name, Setting("", self.claims.theory))
+        return cases.try_case(self.claims, claim, self.model.stages[name], case)
 
     def replay(self, example: Counterexample, *, follow: bool = True) -> Verdict:
         """The claim's verdict on a saved case, computed afresh.

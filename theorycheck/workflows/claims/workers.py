@@ -1,7 +1,6 @@
 """Sharing work on many claims among the local cores, with the same results as on one."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,28 +19,16 @@ T = TypeVar("T")
 _WORTH_WORKERS = 12  # claims; a worker takes a second or two to start
 
 
-def _can_share(claims: Sequence[Claim], model: ModelSource) -> bool:
+def can_share(claims: int, model: ModelSource) -> bool:
     """A worker loads the model by its name, so an object stays in this process."""
     named = isinstance(model, str | Path | None)
-    return named and len(claims) > _WORTH_WORKERS and worker_count() > 1
+    return named and claims > _WORTH_WORKERS and worker_count() > 1
 
 
 def portable(model: ModelSource) -> str | None:
     if isinstance(model, str | Path):
         return str(Path(model).expanduser().absolute()) if is_file(model) else str(model)
     return None
-
-
-@contextmanager
-def meanwhile(
-    work: Callable[[ClaimTester], T], tester: ClaimTester, model: ModelSource
-) -> Iterator[Callable[[], T]]:
-    """Start `work(tester)` on another core, if that is worth it. Call for its result."""
-    if not _can_share(tuple(tester.claims), model):
-        yield partial(work, tester)
-        return
-    with local_workers(1) as pool, threadpool_limits(1):
-        yield pool.submit(_in_worker, tester.claims.theory.reference, portable(model), work).result
 
 
 def each_claim(
@@ -52,11 +39,11 @@ def each_claim(
     *more: Any,
 ) -> Iterator[T]:
     """`work(tester, claim, *more)` for each claim, in order."""
-    if not _can_share(claims, model):
+    if not can_share(len(claims), model):
         with threadpool_limits(1):
             yield from (work(tester, claim, *more) for claim in claims)
         return
-    task = partial(_in_worker, tester.claims.theory.reference, portable(model))
+    task = partial(in_worker, tester.claims.theory.reference, portable(model))
     with local_workers(min(worker_count(), len(claims))) as pool:
         futures = [pool.submit(task, _on_claim, work, (c.id, c.form), *more) for c in claims]
         yield from (future.result() for future in futures)
@@ -67,7 +54,7 @@ def _tester(theory: str, model: str | None) -> ClaimTester:
     return ClaimTester.of(load_theory(theory), model)
 
 
-def _in_worker(theory: str, model: str | None, work: Callable[..., T], *more: Any) -> T:
+def in_worker(theory: str, model: str | None, work: Callable[..., T], *more: Any) -> T:
     return work(_tester(theory, model), *more)
 
 

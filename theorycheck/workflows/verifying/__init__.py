@@ -1,0 +1,1 @@
+"""`verify`, in parts that are cached one by one."""
