@@ -110,7 +110,7 @@ class _Suite:
         return [v for s in self.settings for v in at_setting(claims, tested, s, stages)]
 
     def test(self, claim: Claim, profile: str) -> None:
-        from theorycheck.empirical.search.hunting import BUDGETS
+        from theorycheck.empirical.search import BUDGETS
         from theorycheck.workflows.claims.assessment import SOUND, Word, assess
         from theorycheck.workflows.claims.facts import broken
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import theorycheck as tc
-from theorycheck.empirical.search.hunting import BUDGETS
+from theorycheck.empirical.search import BUDGETS
 
 pytest_plugins = ["pytester"]
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from theorycheck.empirical.cases import try_case
-from theorycheck.empirical.search.hunting import BUDGETS, generated_cases
+from theorycheck.empirical.search import BUDGETS
+from theorycheck.empirical.search.hunting import generated_cases
 from theorycheck.formula.parse import parse_expression
 from theorycheck.models.stages import Case
 from theorycheck.papers.attention_backdoor.measuring.cases import families

@@ -21,6 +21,8 @@ from theorycheck.papers.attention_backdoor.training import (
     simulate_data,
     train,
 )
+from theorycheck.papers.attention_backdoor.training.space import space_of, step_through
+from theorycheck.papers.attention_backdoor.training.strides import Stride
 from theorycheck.theory import load_setting
 
 CASES = [
@@ -83,7 +85,7 @@ def test_blocks_hold_every_step_whatever_their_size(small, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_ELEMENTS", 7 * 32)
     pieces = list(train(data))
     assert joined(pieces, "step").tolist() == list(range(601))
-    np.testing.assert_array_equal(joined(pieces, "rho"), whole.rho)
+    np.testing.assert_allclose(joined(pieces, "rho"), whole.rho, rtol=0, atol=1e-15)
     np.testing.assert_allclose(np.diff(whole.rho, axis=0), whole.update[:-1], atol=1e-15)
 
 
@@ -245,3 +247,20 @@ def test_work_that_would_not_end_is_refused(small, monkeypatch):
 def test_bad_numbers_are_named(small, changes, message):
     with pytest.raises(InputError, match=message):
         Parameters.from_numbers(vars(small()) | {"delta": 0.05} | changes)
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"eta": 0.1}, {"eta": 30.0}, {"d": 50}, {"engine": "limit"}, {"steps": 257}]
+)
+@pytest.mark.parametrize("noise", [0, 1e-9])
+def test_predicted_steps_are_the_single_steps(changes, noise, monkeypatch):
+    """Also where the prediction is poor."""
+    predicted = Stride.logits_at
+    monkeypatch.setattr(Stride, "logits_at", lambda *given: predicted(*given) * (1 + noise))
+    setting = load_setting("fig4a", overrides={"steps": 2000} | changes)
+    data = draw(Parameters.from_numbers(setting.numbers()))
+    space, found = space_of(data), list(train(data))
+    logits, update = step_through(data, space, np.zeros(space.size), data.parameters.steps + 1)
+    assert np.concatenate([block.logits for block in found]) == pytest.approx(logits, abs=1e-11)
+    errors = np.concatenate([block.update for block in found]) - update
+    assert (abs(errors) <= 1e-11 * abs(update).max(axis=-1, keepdims=True)).all()

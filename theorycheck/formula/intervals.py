@@ -95,6 +95,13 @@ class Interval:
             if not _exact(low, self, other).any():
                 low = np.clip(low - _SMALLEST, 0, _LARGEST)
                 return Interval(low * (1 - ROUNDING), high * (1 + ROUNDING) + _SMALLEST)
+        if self._positive and operation is operator.mul and not other._positive:
+            return other * self
+        if other._positive:  # each end is then the outer one of its own two corners
+            low = np.minimum(operation(self.low, other.low), operation(self.low, other.high))
+            high = np.maximum(operation(self.high, other.low), operation(self.high, other.high))
+            below, above = _SMALLEST * (self.low < 0), _SMALLEST * (self.high > 0)
+            return _outward(low, high, _exact(low, self, other), below, above)
         low, high = _at_corners(operation, self, other)
         up, down = self.low >= 0, self.high <= 0
         other_up, other_down = other.low >= 0, other.high <= 0
@@ -139,7 +146,16 @@ def _at_corners(operation: _Operation, left: Interval, right: Interval) -> list[
 def _outward(low: Any, high: Any, exact: Any, below: Any = 0, above: Any = 0) -> Interval:
     """Allow for one rounding, and for an underflow by `below` and `above`."""
     under, over = np.minimum(low, _LARGEST), np.maximum(high, -_LARGEST)
-    under, over = under - (ROUNDING * abs(under) + below), over + (ROUNDING * abs(over) + above)
+    under -= _blur(under, below)
+    over += _blur(over, above)
     if not np.any(exact):
         return Interval(under, over)
     return Interval(np.where(exact, low, under), np.where(exact, high, over))
+
+
+def _blur(end: Any, lost: Any) -> Any:
+    blur = abs(end)
+    blur *= ROUNDING
+    if np.any(lost):
+        blur += lost
+    return blur

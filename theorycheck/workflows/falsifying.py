@@ -15,7 +15,7 @@ from theorycheck.core.files import require_folder
 from theorycheck.core.progress import Progress, silent
 from theorycheck.core.results import Counterexample, Verdict
 from theorycheck.empirical import cases
-from theorycheck.empirical.search.hunting import BUDGETS
+from theorycheck.empirical.search import BUDGETS
 from theorycheck.empirical.trajectory import strongest
 from theorycheck.models.interface import ModelSource
 from theorycheck.theory import Theory

@@ -44,9 +44,9 @@ class _Unpacker(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) in _NUMBERS:
             return super().find_class(module, name)
-        if module.startswith("theorycheck.core.") and module in sys.modules:
+        if module.startswith("theorycheck.") and module in sys.modules:
             found = vars(sys.modules[module]).get(name)
-            if isinstance(found, EnumType) or is_dataclass(found):
+            if isinstance(found, EnumType) or (is_dataclass(found) and ".core." in module):
                 return found
         raise pickle.UnpicklingError(f"{module}.{name} has no place in a result.")
 

@@ -24,7 +24,6 @@ from theorycheck.models.stages import Case, Stage
 from theorycheck.theory.claims import Claim, Claims
 from theorycheck.theory.evaluating.premises import is_reading
 
-BUDGETS = {"quick": 8, "default": 150, "long": 600}
 _SHRINKS = 80
 
 

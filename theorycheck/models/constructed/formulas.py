@@ -1,5 +1,6 @@
 """The measurements of a theory, by the formulas that it gives them."""
 
+import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -112,6 +113,7 @@ class Formulas:
             return self._measure(run, np.arange(steps), name)
 
         run = Values(self.construction, numbers, cut, dtype, ranges, runs_itself=False)
+        weakref.finalize(read, run.release)
         return read
 
     def observe(

@@ -53,6 +53,12 @@ class Values:
         """For the names that do not depend on the step."""
         return Window(self, np.zeros(0))
 
+    def release(self) -> None:
+        """Its windows refer back to it, so their arrays would wait for the garbage collector."""
+        if "with_errors" in vars(self):
+            self.with_errors.release()
+        vars(self).clear()
+
     def window(self, steps: Any) -> "Window":
         found = self._windows.pop(key := np.asarray(steps, float).tobytes(), None)
         self._windows[key] = found or Window(self, np.asarray(steps))

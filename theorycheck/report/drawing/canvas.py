@@ -1,4 +1,9 @@
-"""matplotlib figures as SVG that can share a page, follow its dark mode, and be read aloud."""
+"""matplotlib figures as SVG that can share a page, follow its dark mode, and be read aloud.
+
+matplotlib is slow to import, and a report whose plots are cached does without it.
+"""
+
+from __future__ import annotations
 
 import html
 import io
@@ -7,16 +12,16 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
-import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from theorycheck.core.display import for_xml
 from theorycheck.core.numbers import short_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 FONTS = "Helvetica, Arial, sans-serif"
 """A machine that lacks the first two has the wider DejaVu, for which the layouts leave room."""
@@ -32,7 +37,7 @@ def _palette() -> dict[str, list[str]]:
     sheet = (files("theorycheck.report") / "assets" / "page.css").read_text(encoding="utf-8")
     found: dict[str, list[str]] = {}
     for name, value in re.findall(r"--([\w-]+): *(#[0-9a-f]+)", sheet):
-        found.setdefault(name, []).append(to_hex(value))
+        found.setdefault(name, []).append(value if value[4:] else re.sub(r"(\w)", r"\1\1", value))
     return found
 
 
@@ -70,6 +75,9 @@ _STYLE = {
 @contextmanager
 def canvas(width: float, height: float) -> Iterator[Figure]:
     """A figure in our style, whatever the user's own is. Save it before leaving the block."""
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
     # The reader's browser sets the text, so a glyph that matplotlib's font lacks is no loss.
     with (
         matplotlib.style.context(["default", _STYLE]),
@@ -90,6 +98,8 @@ def in_symbols(text: str) -> str:
 
 
 def tidy(axes: Axes, ticks: int = 5) -> None:
+    from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
     axes.grid(True)
     axes.set_axisbelow(True)
     for axis in (axes.xaxis, axes.yaxis):

@@ -4,20 +4,24 @@ An upper bound is solid and a lower one dashed, and every line is named at its e
 reads in grey. Lengths are in points.
 """
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from theorycheck.core.cache import pure
 from theorycheck.core.numbers import short_number
 from theorycheck.report.drawing.bounds import Bound, Numbers, Quantity, Ratio
 from theorycheck.report.drawing.canvas import canvas, colour, label, tick, tidy, to_svg
 from theorycheck.report.drawing.layout import spread
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _WIDTH, _LEFT, _NAMES, _LINE = 384, 56, 104, 11
 _VALUES, _BETWEEN = 112, 26

@@ -1,20 +1,22 @@
 """The part of a plane that the assumptions allow, and where a setting lies in it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patheffects import TickedStroke
-from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 from theorycheck.core.cache import pure
 from theorycheck.core.plane import Boundary, Region
 from theorycheck.report.drawing.canvas import canvas, colour, in_symbols, label, tidy, to_svg
 from theorycheck.report.schema import ClauseEntry
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 _NAME = 20
 
@@ -24,6 +26,8 @@ def region_plot(
     region: Region, setting: str, checked: Sequence[ClauseEntry], name: str, caption: str
 ) -> str:
     """The boundaries of the clauses that the run's setting fails are heavy, and in colour."""
+    from matplotlib.ticker import LogLocator
+
     clauses = {clause["id"]: clause for clause in checked}
     unmet = {id for id, clause in clauses.items() if clause["outcome"] == "fails"}
     with canvas(5.8, 4.4) as figure:
@@ -66,6 +70,8 @@ def _named(id: str, clause: ClauseEntry | None) -> str:
 
 
 def _boundary(axes: Axes, line: Boundary, ink: str, width: float) -> Line2D:
+    from matplotlib.patheffects import TickedStroke
+
     x, y = line["x"], line["y"]
     # Ticks are drawn to the left of the direction of travel, and belong on the excluded side.
     left = {

@@ -13,7 +13,6 @@ from theorycheck.core.results import Verdict
 from theorycheck.core.verdict import Outcome, Premises
 from theorycheck.solver.lemmas import whole
 from theorycheck.solver.lemmas.derivation import Derivation, conflict, derive
-from theorycheck.solver.lemmas.identities import prove_identity
 from theorycheck.solver.lemmas.parameters import (
     algebraic,
     at_no_setting,
@@ -176,6 +175,8 @@ class Prover:
         )
 
     def _by_expansion(self, claim: Claim, stage: str) -> Verdict:
+        from theorycheck.solver.lemmas.identities import prove_identity
+
         outcome, reason = prove_identity(self.claims, claim, self.symbolic[stage]())
         if outcome is not Outcome.FAILS:
             return algebraic(claim, outcome, reason, [trust.SIZES] * (outcome is Outcome.HOLDS))

@@ -42,6 +42,7 @@ from theorycheck.theory.evaluating.screening import Key, complement
 
 MEASURED = 1e-10
 """The relative error assumed of a measurement that states none."""
+_SMALL = 8192  # entries of a value that is kept for the other claims of its block
 _UNDERFLOW = 1e-250  # below this, a product inside a measurement may have lost its digits
 
 
@@ -103,6 +104,8 @@ class Evaluator:
         self.varying = frozenset(name for values in readings.values() for name in values)
         self._given = self.varying.union(symbols)
         self._known: dict[Key, Any] = {}
+        self._large: list[Key] = []
+        self._read: dict[tuple[str, str], Any] = {}
         self._constants: dict[Key, Any] = {}
         self._within: dict[Allowance, BallEvaluator] = {}
         self._running: dict[Key, dict[Allowance, Interval]] = {}
@@ -113,14 +116,22 @@ class Evaluator:
     def advance(self, block: Block) -> None:
         for key, found in self._running.items():
             self._carried[key] = {k: Interval(v.low[-1:], v.high[-1:]) for k, v in found.items()}
-        self.block, self._running = block, {}
+        self._running = {}
         self.screened = {k: v for k, v in self.screened.items() if k in self._constants}
-        self.forget()
+        self._move_to(block)
+
+    def _move_to(self, block: Block) -> None:
+        self.block, self._known, self._read, self._large = block, {}, {}, []
+        for balls in self._within.values():
+            balls._move_to(block)
+            balls.exceeds_forgiven = False
 
     def forget(self) -> None:
-        """Drop intermediate arrays, to keep memory small and the cache warm."""
-        self._known.clear()
-        self._within.clear()
+        """Drop the large intermediate arrays, to keep memory small and the cache warm."""
+        while self._large:
+            del self._known[self._large.pop()]
+        for balls in self._within.values():
+            balls.forget()
 
     def within(self, allowance: Allowance) -> "BallEvaluator":
         if allowance not in self._within:
@@ -144,6 +155,8 @@ class Evaluator:
         known = self._known if key[1] or not self.is_constant(node) else self._constants
         if (found := known.get(key)) is None:
             found = known[key] = _At(self, *key[1:]).compute(node)
+            if known is self._known and self.size(found) > _SMALL:
+                self._large.append(key)
         return found
 
     def given(self, name: str, scope: str, reading: str) -> Any:
@@ -181,10 +194,15 @@ class Evaluator:
         return False
 
     def read(self, scope: str, name: str) -> Any:
-        try:
-            return self.block(scope, name)
-        except KeyError:
-            return self.facts(scope, name)
+        if (key := (scope, name)) not in self._read:
+            self._read[key] = None
+            for source in (self.block, self.facts):
+                with suppress(KeyError):
+                    self._read[key] = source(scope, name)
+                    break
+        if (found := self._read[key]) is None:
+            raise KeyError(name)
+        return found
 
     def members(self, scope: str) -> Any:
         """Which of the points that the block gives belong to the scope."""
@@ -303,13 +321,16 @@ class _At(Fold[Any]):
 
 
 class BallEvaluator(Evaluator):
-    """Intervals around the values of `plain`. It serves one block."""
+    """Intervals around the values of `plain`. It follows that one from block to block."""
 
     def __init__(self, plain: Evaluator, allowance: Allowance) -> None:
         super().__init__(plain.claims, plain.symbols, plain.readings, plain.facts, plain.dtype)
         self.plain, self.block, self.allowance = plain, plain.block, allowance
         self.exceeds_forgiven = False
         """Some measurement that it has read was allowed more than is forgiven."""
+
+    def read(self, scope: str, name: str) -> Any:
+        return self.plain.read(scope, name)
 
     def number(self, value: Any) -> Interval:
         near = self.plain.number(value)
@@ -382,7 +403,9 @@ class BallEvaluator(Evaluator):
         assert isinstance(node, Reduction)
         terms, weight = self._terms(node.term, scope, reading), self.measured(scope, "weight")
         if node.function == "running_sum":
-            terms = terms * weight
+            is_plain = weight.whole.all() and (weight.low == 1).all()
+            if not (is_plain and np.broadcast(terms.low, weight.low).shape == terms.low.shape):
+                terms = terms * weight
             found = terms.added_up(partial(np.cumsum, axis=0), len(terms.low))
             return found + before if before else found
         ends = (np.minimum.accumulate(end + 0 * weight.low) for end in (terms.low, terms.high))

@@ -11,7 +11,7 @@ from theorycheck.core.errors import InputError
 from theorycheck.core.results import Counterexample, Growth, Verdict
 from theorycheck.core.verdict import Basis, Form, Outcome, Premises
 from theorycheck.empirical import cases
-from theorycheck.empirical.search.hunting import BUDGETS
+from theorycheck.empirical.search import BUDGETS
 from theorycheck.report.schema import ScriptEntry
 from theorycheck.solver.lemmas.parameters import PROOF
 from theorycheck.solver.scripts.library import library_of

@@ -10,7 +10,7 @@ from ..training import Parameters, complement, respond
 
 def steps_innermost(values: Any) -> Any:
     """The same array with the step as its fastest axis. Over two tokens, numpy's loops crawl."""
-    return np.asfortranarray(values)
+    return values if values.strides[0] == values.itemsize else np.asfortranarray(values)
 
 
 def over_tokens(values: Any) -> Any:
@@ -28,7 +28,7 @@ class Attending:
     @cached_property
     def response(self) -> Any:
         rate = self._logits.dtype.type(self.parameters.eta) / self.parameters.n
-        return respond(self._logits, np.ascontiguousarray(self.g[0, 0]), rate)
+        return respond(np.ascontiguousarray(self._logits), np.ascontiguousarray(self.g[0, 0]), rate)
 
     @cached_property
     def o(self) -> Any:

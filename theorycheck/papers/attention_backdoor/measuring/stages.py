@@ -15,8 +15,9 @@ from theorycheck.core import short_number
 from theorycheck.models import Block, Case, Observation
 
 from .. import training
-from ..training import Data, Parameters, draw, summarize, train
+from ..training import Data, Parameters, summarize, train
 from ..training.blocks import flow_time
+from ..training.data import kept_draw
 from ..training.noise import split_sigma
 from .attending import Attending
 from .curvature import lipschitz_at_least, lipschitz_at_most
@@ -94,7 +95,7 @@ class Drawn:
         """What the engine measures, and what the theory's formulas make of that."""
 
         def given(name: str) -> Any:
-            for source in (first, *others):
+            for source in (first, *others, self.noise):
                 with suppress(KeyError):
                     return attribute(source, name)
             raise KeyError(name)
@@ -170,8 +171,8 @@ class Drawn:
 
 
 @lru_cache(maxsize=1)
-def _noise(parameters: Parameters, delta: float) -> GoodRun:
-    return GoodRun(draw(parameters), delta)
+def _noise(data: Data, delta: float) -> GoodRun:
+    return GoodRun(data, delta)
 
 
 def drawn(case: Case) -> Drawn:
@@ -181,10 +182,10 @@ def drawn(case: Case) -> Drawn:
     if repeat := case.extras.get("draw", 0):
         engine = "span" if parameters.engine == "dense" else parameters.engine  # the same law
         parameters = replace(parameters, seed=parameters.seed + (repeat << 64), engine=engine)
-    noise = _noise(replace(parameters, eta=1.0), numbers["delta"])
+    noise = _noise(kept_draw(parameters), numbers["delta"])
     if corner := case.extras.get("noise"):
         noise = WorstNoise(noise.data, noise.delta, corner)
-    return Drawn(replace(noise.data, parameters=parameters), noise, case.setting)
+    return Drawn(noise.data, noise, case.setting)
 
 
 def _by_definitions(case: Case, dtype: Any) -> Observation:
@@ -251,10 +252,9 @@ def observe_late(case: Case, dtype: Any) -> Iterator[Observation]:
 
 
 @lru_cache(maxsize=64)
-def _final_state(parameters: Parameters, delta: float) -> training.Block:
+def _final_state(parameters: Parameters) -> training.Block:
     """The last state alone. It is kept, since each conclusion asks for the same draws."""
-    data = replace(_noise(replace(parameters, eta=1.0), delta).data, parameters=parameters)
-    *_, last = train(data, until=TRAINED, effort=_EFFORT)
+    *_, last = train(kept_draw(parameters), until=TRAINED, effort=_EFFORT)
     final: dict[str, Any] = {k: v[-1:].copy() for k, v in vars(last).items() if np.ndim(v)}
     return replace(last, **final)
 
@@ -262,9 +262,7 @@ def _final_state(parameters: Parameters, delta: float) -> training.Block:
 @_engines_need()
 def observe_trained(case: Case, dtype: Any) -> Iterator[Observation]:
     run = drawn(case)
-    block = run.block(
-        States(Head(run.data, run.noise, dtype), _final_state(run.parameters, run.noise.delta))
-    )
+    block = run.block(States(Head(run.data, run.noise, dtype), _final_state(run.parameters)))
     yield Observation(blocks=[block], facts=run.facts, approximates="path")
 
 

@@ -1,4 +1,4 @@
-"""From logits to one step of descent. Every engine goes through `respond`.
+"""From logits to one step of descent. Every engine goes through here.
 
 Late in training one token holds all but 10⁻¹⁸ of the attention, and that remainder drives
 everything. So nothing here subtracts two numbers that agree only because attention is saturated.
@@ -36,6 +36,23 @@ def respond(logits: Array, scores: Array, rate: float) -> Response:
     update = attention * centred
     update *= rate * slope
     return Response(attention, centred, margin[..., 0], slope[..., 0], update)
+
+
+def updates_along(logits: Array, scores: Array, rate: float) -> Array:
+    """`respond`'s update for logits of shape (m, T, k), along k steps that lie close together.
+
+    One pivot then serves them all, and every loop runs over the steps, which is far faster.
+    """
+    top = np.arange(len(logits)), logits[..., 0].argmax(axis=-1)
+    weights: Array = logits - logits[top][:, None]
+    np.exp(weights, out=weights)
+    centred = (scores - scores[top][:, None])[..., None]
+    total = weights.sum(axis=1, keepdims=True)
+    shift = centred.mT @ weights / total
+    slope = 1 / (1 + np.exp(np.minimum(scores[top][:, None, None] + shift, 700)))
+    weights *= centred - shift
+    weights *= rate * slope / total
+    return weights
 
 
 def softmax(logits: Array) -> Array:

@@ -12,9 +12,9 @@ from .attention import Array
 from .data import Data
 from .engines import LONGEST_DESCENT, MOST_SINGLE_STEPS
 from .flow import integrate
-from .space import space_of, step_through
+from .stepping import Descent
 
-BLOCK_ELEMENTS = 100_000
+BLOCK_ELEMENTS = 160_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,22 +66,26 @@ def flow_time(data: Data) -> float | None:
 
 
 def _descend(data: Data, steps: int, progress: Callable[[float], None]) -> Iterator[Block]:
-    space, shape = space_of(data), data.noisy.shape
-    position, rho = np.zeros(space.size), np.zeros(shape)
+    descent, rho = Descent(data, steps + 1), np.zeros(data.noisy.shape)
     length = max(1, BLOCK_ELEMENTS // data.noisy.size)
     for start in range(0, steps + 1, length):
         step = np.arange(start, min(start + length, steps + 1), dtype=float)
-        logits, update = step_through(data, space, position, len(step))
-        rhos = np.cumsum(np.concatenate([rho[None], update[:-1]]), axis=0)
+        logits, update = descent.take(len(step))
+        rhos = np.empty_like(update)
+        rhos[0], rhos[1:] = rho, update[:-1]
+        np.cumsum(rhos, axis=0, out=rhos)
         rho = rhos[-1] + update[-1]
         progress((step[-1] + 1) / (steps + 1))
-        yield _block(data, step, np.ones(len(step)), rhos, logits, update, exact=True)
+        yield _block(data, step, np.ones(len(step), int), rhos, logits, update, exact=True)
 
 
 def _flow(
     data: Data, until: float, progress: Callable[[float], None], effort: float
 ) -> Iterator[Block]:
-    time, duration, rho, logits = integrate(data, until, progress, effort)
+    kept = data.flows if effort == math.inf else {}
+    if until not in kept:
+        kept[until] = integrate(data, until, progress, effort)
+    time, duration, rho, logits = kept[until]
     step, weight = time / data.parameters.step_time, duration / data.parameters.step_time
     length = max(1, BLOCK_ELEMENTS // data.noisy.size)
     for start in range(0, len(time), length):

@@ -1,7 +1,7 @@
 """The training set of Section 3 and the one-step head, held as inner products."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,11 @@ class Data:
     noisy: NDArray[np.bool_]  # (m, T), false where a trigger replaced the token
     noise_along: Array  # (mT, 4), the noise's coordinates along the signals
     noise_across: Coordinates | Gram  # the rest of the noise
+
+    @cached_property
+    def flows(self) -> dict[float, tuple[Array, Array, Array, Array]]:
+        """Those that were followed with no limit on the effort, by their ends."""
+        return {}
 
     @cached_property
     def labels(self) -> Array:
@@ -73,7 +78,7 @@ class Data:
 
     def logits(self, rho: Array) -> Array:
         """The logits of the p whose coefficients are `rho`, of shape (..., m, T)."""
-        return self.token_dot(rho.reshape(*rho.shape[:-2], -1)).reshape(rho.shape)
+        return self.token_dot(rho.reshape(-1, self.noisy.size)).reshape(rho.shape)
 
     @cached_property
     def direction(self) -> Array:
@@ -133,6 +138,15 @@ def draw(parameters: Parameters) -> Data:
     else:
         along, across = draw_noise(parameters, noisy.ravel(), literal=engine == "dense")
     return Data(parameters, engine, group, count, signal, noisy, along, across)
+
+
+@lru_cache(maxsize=1)
+def kept_draw(parameters: Parameters) -> Data:
+    """`draw`, keeping the last one. Its noise also serves other step sizes."""
+    return replace(_kept_noise(replace(parameters, eta=1.0)), parameters=parameters)
+
+
+_kept_noise = lru_cache(maxsize=1)(draw)
 
 
 def signal_pattern(parameters: Parameters, *, flipped: bool) -> Array:

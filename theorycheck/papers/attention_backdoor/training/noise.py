@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.blas import dsymv
 from scipy.linalg.lapack import dpstrf
 
 from .attention import Array
@@ -49,7 +50,10 @@ class Gram:
     scale: float
 
     def dot(self, coefficients: Array) -> Array:
-        return coefficients @ self.matrix
+        if coefficients.ndim == 1 and coefficients.dtype == np.float64:
+            return np.asarray(dsymv(1.0, self.matrix.T, coefficients))  # reads half the memory
+        rows = coefficients.reshape(-1, len(self.matrix))  # one product, and not one for each
+        return (rows @ self.matrix).reshape(coefficients.shape)
 
     def rows(self, start: int, stop: int) -> Array:
         return self.matrix[start:stop]

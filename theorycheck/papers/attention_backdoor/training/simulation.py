@@ -15,7 +15,7 @@ from .accuracy import accuracies
 from .attention import Array
 from .blocks import flow_time
 from .conditions import uncertainties
-from .data import Data, draw
+from .data import Data, draw, kept_draw
 from .history import History, follow
 from .parameters import Parameters
 
@@ -28,7 +28,7 @@ def simulate(setting: Setting, *, progress: Progress = silent) -> Run:
     parameters = Parameters.from_numbers(setting.numbers())
     progress("Drawing the data", 0)
     with _threads(parameters):
-        return simulate_data(setting, draw(parameters), progress=progress)
+        return simulate_data(setting, kept_draw(parameters), progress=progress)
 
 
 def simulate_data(setting: Setting, data: Data, *, progress: Progress = silent) -> Run:

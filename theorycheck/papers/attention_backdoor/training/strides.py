@@ -43,6 +43,15 @@ class Stride:
     weight: Array  # (nodes,)
     smooth: bool  # if not, the nodes are the steps themselves
 
+    def logits_at(self, steps: Array) -> Array:
+        """(m, T, k): those of a smooth stride at the given steps."""
+        points = 2 * (steps - self.start) / (self.stop - self.start) - 1
+        first = self.logits[0].reshape(-1, 1)  # left out, so that its size costs no digits
+        series = (self.logits.reshape(NODES, -1).T - first) @ _TO_SERIES.T
+        found: Array = series @ chebyshev.chebvander(points, NODES - 1).T
+        found += first
+        return found.reshape(*self.logits.shape[1:], -1)
+
     def gained(self, steps: Array) -> Array:
         """(k, mT): what ρ gains between `start` and each of the given steps."""
         length, offsets = self.stop - self.start, steps - self.start
@@ -57,7 +66,7 @@ def strides(data: Data, steps: int) -> Iterator[Stride]:
     """Cover steps 0 to `steps` − 1 of descent."""
     space = space_of(data)
     position = np.zeros(space.size)
-    done, length, setbacks = 0, _first_length(data, space, steps), 0
+    done, length, setbacks = 0, first_length(data, space, steps), 0
     while done < steps:
         length = min(length, steps - done)
         if length < SHORTEST:
@@ -70,7 +79,7 @@ def strides(data: Data, steps: int) -> Iterator[Stride]:
                     done += count
             length, setbacks = SHORTEST, setbacks + 1
             continue
-        stride, error = _attempt(data, space, position, done, length)
+        stride, error = attempt(data, space, position, done, length)
         if stride is None:
             length = int(length * np.clip(0.7 * error ** (-1 / NODES), 0.25, 0.6))
             continue
@@ -80,21 +89,21 @@ def strides(data: Data, steps: int) -> Iterator[Stride]:
         length = max(SHORTEST, int(length * min(4, 1.5 * max(error, 1e-4) ** (-1 / NODES))))
 
 
-def _first_length(data: Data, space: Space, steps: int) -> int:
+def first_length(data: Data, space: Space, steps: int) -> int:
     """About as many steps as move a logit by 1."""
     first = data.respond(np.zeros(data.noisy.shape)).update.ravel()
     speed = float(np.abs(space.logits(space.move(first))).max())
     return steps if speed * steps <= 1 else int(1 / speed)
 
 
-def _attempt(
-    data: Data, space: Space, position: Array, start: int, length: int
+def attempt(
+    data: Data, space: Space, position: Array, start: int, length: int, within: float = TOLERANCE
 ) -> tuple[Stride | None, float]:
     """The stride, if it meets the tolerance, and its error as a multiple of the tolerance."""
     summing = _node_values() @ _summing(length)
     shape = (NODES, *data.noisy.shape)
     logits = np.tile(space.logits(position), (NODES, 1))
-    tolerance = TOLERANCE * max(1.0, np.abs(logits[0]).max() / 10)
+    tolerance = within * max(1.0, np.abs(logits[0]).max() / 10)
     update = np.tile(data.respond(logits[0].reshape(shape[1:])).update.ravel(), (NODES, 1))
     with np.errstate(all="ignore"):  # a stride that is too long may diverge, and is then dropped
         for _ in range(_MOST_ROUNDS):
