@@ -10,7 +10,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache, reduce
-from typing import Any
+from typing import Any, cast
 
 import flint
 from flint import arb
@@ -175,6 +175,15 @@ def _settled(expr: Expr) -> Expr:
 
 
 class _Rigorous(Fold[Value]):
+    def of(self, expr: Expr) -> Value:
+        """A node keeps its value, since one bound is compared with many others."""
+        if isinstance(expr, Number):
+            return expr.value
+        known, bits = vars(expr), flint.ctx.prec
+        if known.get("_bits") != bits:
+            known["_value"], known["_bits"] = super().of(expr), bits
+        return cast(Value, known["_value"])
+
     def number(self, node: Number) -> Value:
         return node.value
 

@@ -13,7 +13,7 @@ over an index, a vector's norm or a probability, is a `Construct`, or as a condi
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -293,7 +293,8 @@ def children(formula: Formula) -> tuple[Expr, ...]:
 def with_children(formula: F, parts: Sequence[Expr]) -> F:
     if isinstance(formula, _LEAVES):
         return formula
-    return placed(replace(formula, parts=tuple(parts)), formula.place)  # type: ignore[arg-type]
+    own = (tuple(parts) if key == "parts" else vars(formula)[key] for key in formula.__match_args__)
+    return placed(cast(Any, type(formula))(*own), formula.place)  # type: ignore[no-any-return]
 
 
 def placed(formula: F, place: tuple[str, int] | None) -> F:
@@ -343,18 +344,29 @@ def words(formula: Formula) -> tuple[str, ...]:
 
 
 def substitute(formula: F, values: Mapping[str, Expr]) -> F:
-    """The formula with these values for its free names."""
-    if isinstance(formula, Name):
-        return cast(F, values.get(formula.name, formula))
-    if isinstance(formula, Number) or not values:
-        return formula
-    if isinstance(formula, Reduction):
-        values = {name: values[name] for name in names(formula) if name in values}
-        if any(formula.over in names(value) for value in values.values()):
-            raise InputError(f"'{formula.over}' is a scope, and cannot also stand for a value.")
-    if isinstance(formula, Binder):
-        return cast(F, _under_loops(formula, values))
-    return with_children(formula, [substitute(part, values) for part in children(formula)])
+    """The formula with these values for its free names. What is shared in it stays shared."""
+    done: dict[int, Formula] = {}
+
+    def filled(node: Any) -> Any:
+        if isinstance(node, Name):
+            return values.get(node.name, node)
+        if values.keys().isdisjoint(node._names):
+            return node
+        if id(node) not in done:
+            done[id(node)] = rebuilt(node)
+        return done[id(node)]
+
+    def rebuilt(node: Any) -> Any:
+        if isinstance(node, Over | Quantified):
+            return _under_loops(node, values)
+        if not isinstance(node, Reduction):
+            return with_children(node, list(map(filled, node.parts)))
+        inner = {name: values[name] for name in names(node) if name in values}
+        if any(node.over in names(value) for value in inner.values()):
+            raise InputError(f"'{node.over}' is a scope, and cannot also stand for a value.")
+        return with_children(node, [substitute(part, inner) for part in node.parts])
+
+    return cast(F, filled(formula))
 
 
 def _under_loops(binder: Over | Quantified, values: Mapping[str, Expr]) -> Formula:

@@ -93,7 +93,7 @@ def _check_clause(quantifier: Quantifier, clause: Clause, readings: Readings) ->
     elif case := _shown_case(setting, shown):
         shown, (have, need, slack) = case.condition, case.figures
         note = case.obstacle or f"{note} {case.remark(clause.condition)}".strip()
-    latex = setting.theory.latex(clause.condition)
+    latex = setting.theory.typeset[clause.id]
     return ClauseCheck(
         clause.id, clause.text, latex, outcome, have, _relation(shown), need, slack, note
     )

@@ -47,6 +47,9 @@ class Quantifier:
         }
         self._budget = limits.Budget()
         self._allowed: dict[ClauseReading, Allowed] = {}
+        self._hopeless: set[ClauseReading] = set()
+        """Those whose strong reading no value meets."""
+        self._alone: dict[Readings, Outcome] = {}
         self._decided: dict[ClauseReading, Outcome] = {}
         self._rules: dict[str, list[ClauseReading]] = defaultdict(list)
         for clause in (*theory.domain, *theory.constraints) if self.domains else ():
@@ -88,7 +91,9 @@ class Quantifier:
         return self._join([*chain(*clauses)], self.domains)
 
     def alone(self, readings: Readings) -> Outcome:
-        return self._join(readings, constants_of(readings)).outcome
+        if readings not in self._alone:
+            self._alone[readings] = self._join(readings, constants_of(readings)).outcome
+        return self._alone[readings]
 
     @property
     def obstacles(self) -> list[str]:
@@ -137,6 +142,8 @@ class Quantifier:
         surely = {n: intersection(a.surely for a in found[n]) for n in constants if n not in tied}
         surely = {name: values for name, values in surely.items() if not values.empty}
         left = [name for name in constants if name not in surely]
+        if not self._hopeless.isdisjoint(readings):
+            return Joint(Outcome.UNDECIDED, possibly, surely)
         conditions = [r.strong for r in readings if r.constants[0] not in surely]
         points = islice(product(*(possibly[name].samples() for name in left)), _POINTS)
         met = any(_meets(conditions, dict(zip(left, point, strict=True))) for point in points)
@@ -155,6 +162,9 @@ class Quantifier:
 
             strong = solve(reading.strong)
             weak = strong if reading.weak is reading.strong else solve(reading.weak)
+            with suppress(TooCloseError):
+                if weak is not strong and (within & strong.possibly).empty:
+                    self._hopeless.add(reading)
             self._allowed[reading] = Allowed(strong.surely, weak.possibly)
         return self._allowed[reading]
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from theorycheck.core.display import Block, Displayable, Heading, Table
 from theorycheck.core.errors import InputError, located
@@ -15,6 +15,8 @@ from theorycheck.theory.checking import check
 from theorycheck.theory.results import Check
 from theorycheck.theory.setting import Setting, load_setting, settings_in_sheet
 from theorycheck.theory.theory import Theory
+
+_WORTH_WORKERS = 500  # rows
 
 
 @dataclass(frozen=True)
@@ -102,12 +104,29 @@ def check_all(settings: Iterable[Row | Setting], *, progress: Progress = silent)
     rows = [item if isinstance(item, Row) else Row(item.name, None, item) for item in settings]
     if not rows:
         raise InputError("There is no setting to check.")
-    results = []
-    for done, row in enumerate(rows, 1):
-        try:
-            found = check(row.setting) if row.setting else None
-            results.append(RowCheck(row.name, row.line, found, row.error))
-        except InputError as error:
-            results.append(RowCheck(row.name, row.line, error=str(error)))
-        progress("Checking", done / len(rows))
+    results: list[RowCheck] = []
+    for row, found in zip(rows, _checked(rows), strict=True):
+        own = found.check and row.setting and replace(found.check, setting=row.setting)
+        results.append(replace(found, check=own))
+        progress("Checking", len(results) / len(rows))
     return Checks(tuple(results))
+
+
+def _checked(rows: list[Row]) -> Iterator[RowCheck]:
+    if len(rows) >= _WORTH_WORKERS:
+        from theorycheck.core.workers import local_workers, worker_count
+
+        if worker_count() > 1:
+            with local_workers(worker_count()) as pool:
+                yield from pool.map(_check_row, rows, chunksize=_WORTH_WORKERS // 5)
+            return
+    yield from map(_check_row, rows)
+
+
+def _check_row(row: Row) -> RowCheck:
+    """Without the setting, which would bring its whole theory back from a worker."""
+    try:
+        found = row.setting and replace(check(row.setting), setting=cast(Setting, None))
+        return RowCheck(row.name, row.line, found, row.error)
+    except InputError as error:
+        return RowCheck(row.name, row.line, error=str(error))

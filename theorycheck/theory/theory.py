@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from theorycheck.core.display import Block, Displayable, Heading, Math, Table
 from theorycheck.core.errors import InputError
@@ -142,11 +142,32 @@ class Theory(Displayable):
 
     def expand(self, formula: F) -> F:
         """The formula with its definitions written out. All scalar reasoning starts here."""
+        own, known = self._expanded.get(id(formula), (None, None))
+        if own is formula and known:
+            return cast(F, known)
         if not self.signature.is_scalar(formula):
             raise not_scalar(formula)
         expanded = substitute(formula, self.written_out)
         limits.require_size(expanded)
+        if own is formula:
+            self._expanded[id(formula)] = formula, expanded
         return expanded
+
+    @cached_property
+    def _expanded(self) -> dict[int, tuple[Formula, Formula | None]]:
+        """Its own formulas, which every setting needs written out, by their identities."""
+        clauses = (*self.domain, *self.constraints, *self.assumptions)
+        bounds = (symbol.at_most for symbol in self.symbols.values() if symbol.at_most)
+        return {id(own): (own, None) for own in (*(c.condition for c in clauses), *bounds)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what it has worked out, which is quicker to work out again than to send."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def typeset(self) -> Mapping[str, str]:
+        """Each assumption in LaTeX, by its id."""
+        return {clause.id: self.latex(clause.condition) for clause in self.assumptions}
 
     @cached_property
     def spans(self) -> Mapping[str, Span]:

@@ -1,5 +1,6 @@
 """One typed value, from a file, the command line or Python, to its exact meaning."""
 
+import re
 from collections.abc import Container, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -12,11 +13,12 @@ from theorycheck.formula import limits, rigorous
 from theorycheck.formula.parse import Resolve, Roles, Vocabulary, parse_expression
 from theorycheck.formula.printing import to_text
 from theorycheck.formula.symbols import Statistic
-from theorycheck.formula.tree import Expr, number
+from theorycheck.formula.tree import Expr, Number, number, placed
 from theorycheck.theory import documents
 from theorycheck.theory.formats.common import number_hint
 from theorycheck.theory.theory import Option
 
+_DECIMAL = re.compile(r"[0-9]{1,20}(\.[0-9]{1,20})?(e[+-]?[0-9]{1,2})?")
 Spectrum = tuple[tuple[Fraction, int], ...]
 """A diagonal matrix, as blocks of (value, count)."""
 
@@ -42,6 +44,8 @@ def read_value(
     if not isinstance(value, str) and not Decimal(str(value)).is_finite():
         raise InputError(f"Expected a finite number, not {value}.")
     typed = value if isinstance(value, str) else str(value).lower()
+    if _DECIMAL.fullmatch(typed):  # most are, and a sheet may hold a hundred thousand
+        return placed(Number(Fraction(typed), typed), (typed, 0))
     try:
         return parse_expression(typed, vocabulary, norms=norms, roles=roles, resolve=resolve)
     except FormulaError:
