@@ -10,6 +10,6 @@ def test_workers_give_each_rows_own_check(tmp_path, monkeypatch):
     sheet.write_text("\n".join(["name,n,T,d,R,P,alpha,beta,mu,eta,delta", *lines]))
     monkeypatch.setattr(rows, "_WORTH_WORKERS", 10)
     found = tc.check_all(sheet).rows
-    alone = [row.setting and tc.check(row.setting).to_json() for row in tc.load_settings(sheet)]
+    alone = [row.setting and tc.check(row.setting).to_json() for row in rows.load_settings(sheet)]
     assert [row.check and row.check.to_json() for row in found] == alone
     assert {row.outcome for row in found} == {"fails", "error"}

@@ -106,7 +106,7 @@ def check_all(settings: Iterable[Row | Setting], *, progress: Progress = silent)
         raise InputError("There is no setting to check.")
     results: list[RowCheck] = []
     for row, found in zip(rows, _checked(rows), strict=True):
-        own = found.check and row.setting and replace(found.check, setting=row.setting)
+        own = replace(found.check, setting=row.setting) if found.check and row.setting else None
         results.append(replace(found, check=own))
         progress("Checking", len(results) / len(rows))
     return Checks(tuple(results))
@@ -126,7 +126,7 @@ def _checked(rows: list[Row]) -> Iterator[RowCheck]:
 def _check_row(row: Row) -> RowCheck:
     """Without the setting, which would bring its whole theory back from a worker."""
     try:
-        found = row.setting and replace(check(row.setting), setting=cast(Setting, None))
+        found = replace(check(row.setting), setting=cast(Setting, None)) if row.setting else None
         return RowCheck(row.name, row.line, found, row.error)
     except InputError as error:
         return RowCheck(row.name, row.line, error=str(error))
