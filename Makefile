@@ -1,17 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report example test test-long lint
+.PHONY: report example test test-slow test-long lint
 
 report: .venv/run-ready
 	$(BIN)/theorycheck verify --out reports/latest
 
 example: .venv/run-ready
 	$(BIN)/theorycheck verify --out reports/example
-	$(BIN)/theorycheck report reports/example/report.json --format findings --out docs/findings.md
+	$(BIN)/theorycheck report reports/example/report.json --format findings --out docs/attention/findings.md
 
 test: .venv/dev-ready
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 -m "not slow"
+
+test-slow: .venv/dev-ready
+	$(BIN)/pytest -q -n 2 -m slow
 
 test-long: .venv/dev-ready
 	$(BIN)/pytest -q -n 2 --theorycheck-profile=long

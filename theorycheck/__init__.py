@@ -1,6 +1,6 @@
 """Run a learning-theory paper: check its assumptions, simulate its model, test its claims.
 
-The names here, with `theorycheck.testing` and those for models in docs/models.md, are the public
+The names here, with `theorycheck.testing` and the manual's names for models, are the public
 API. Each is imported on first use. None is also a submodule's name, since importing that would
 replace it: hence `run_sweep`.
 """

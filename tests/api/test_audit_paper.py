@@ -103,6 +103,7 @@ def test_attention_that_is_not_that_of_the_coefficients_is_caught(run, save):
 
 @pytest.mark.parametrize("changes", [{}, {"eta": 5, "R": 2}, {"eta": 1e-9, "mu": 5000}])
 @pytest.mark.parametrize("stored", [np.float32, np.float64])
+@pytest.mark.slow
 def test_single_precision_refutes_nothing_more(changes, stored, save):
     single = train(np.float32, steps=150, **changes)
     single |= {k: single[k].astype(stored) for k in (*REQUIRED[1:5], "tokens", "nu")}

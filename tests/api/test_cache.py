@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -63,7 +64,7 @@ by = "square"
     "setting.toml": 'theory = "theory.toml"\neta = 0.1\n',
     "model.py": """
 from pathlib import Path
-from helper import START
+from halving_start import START
 
 def run(setting, rng):
     x, push = START, float(Path(__file__).with_name("push.txt").read_text())
@@ -71,7 +72,7 @@ def run(setting, rng):
         yield {"x": x, "y": (y := (1 - setting["eta"]) * x * push)}
         x = y
 """,
-    "helper.py": "START = 1.0\n",
+    "halving_start.py": "START = 1.0\n",
     "push.txt": "1",
     "counterexamples/theory/wrong.json": json.dumps(
         {
@@ -103,14 +104,14 @@ EDITS = {
     "the setting": ("setting.toml", "0.1", "0.6"),
     "a recorded case": ("counterexamples/theory/wrong.json", "0.25", "0.75"),
     "the model": ("model.py", "x = y", "x = y / 2"),
-    "a file that it imports": ("helper.py", "1.0", "3.0"),
+    "a file that it imports": ("halving_start.py", "1.0", "3.0"),
     "a file that it reads": ("push.txt", "1", "2"),
 }  # fmt: skip
 
 
 def verified(folder, *, cache=True):
-    loading._LOADED.clear()  # and with that, all that this process keeps of the theory
-    found = tc.verify(theory=folder / "theory.toml", model=folder / "model.py", cache=cache)
+    with mock.patch.object(loading, "_LOADED", {}):  # as in a new process, which has no proofs yet
+        found = tc.verify(theory=folder / "theory.toml", model=folder / "model.py", cache=cache)
     return found.to_json()
 
 
@@ -192,7 +193,7 @@ def test_an_edit_to_our_own_code_empties_it(warm, work, monkeypatch, tmp_path):
 
 def test_nothing_is_kept_of_a_run_during_which_a_file_changed(tmp_path, work):
     write(tmp_path)
-    edit = lambda *_: (tmp_path / "helper.py").write_text("START = 2.0")  # noqa: E731
+    edit = lambda *_: (tmp_path / "halving_start.py").write_text("START = 2.0")  # noqa: E731
     tc.verify(
         theory=tmp_path / "theory.toml", model=tmp_path / "model.py", cache=True, progress=edit
     )

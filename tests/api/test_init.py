@@ -9,6 +9,7 @@ from theorycheck.theory.claims import load_claims
 FILES = ["model.py", "setting.toml", "test_theory.py", "theory.toml"]
 
 
+@pytest.mark.slow
 def test_each_command_printed_for_a_model_works(tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     for command in tc.init(".", theory="descent").commands[1:-1]:

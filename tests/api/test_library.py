@@ -27,7 +27,7 @@ def python(code):
 
 
 def test_every_command_has_its_function():
-    others = {"sweep": tc.run_sweep, "report": tc.Report.load}
+    others = {"sweep": tc.run_sweep, "report": tc.Report.load, "import": tc.import_paper}
     assert all(callable(others.get(name) or getattr(tc, name)) for name in COMMANDS)
 
 
@@ -131,7 +131,7 @@ def test_theories_and_settings_display_with_formulas_and_no_markup():
 
 
 def test_the_tutorial_quotes_the_shipped_files():
-    page = (CHECKOUT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    page = (CHECKOUT / "docs/tutorials/algorithm.md").read_text(encoding="utf-8")
     files = catalog.FOLDER.rglob("novikoff*.toml")
     shipped = "\n".join(path.read_text(encoding="utf-8") for path in files)
     quoted = re.findall(r"```toml\n(.*?)```", page, flags=re.S)

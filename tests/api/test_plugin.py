@@ -42,6 +42,7 @@ def test_a_false_bound_fails_with_its_id_and_an_example(edit, run):
     )
 
 
+@pytest.mark.slow
 def test_a_recorded_counterexample_must_still_refute(project, edit, run):
     edit("theory.toml", f'"{BOUND}"', f'"next_loss <= 0"\nrepaired = {{ formula = "{BOUND}" }}')
     tc.falsify(
@@ -59,6 +60,7 @@ def test_a_recorded_counterexample_must_still_refute(project, edit, run):
     result.stdout.fnmatch_lines(["The recorded counterexample to contraction no longer refutes*"])
 
 
+@pytest.mark.slow
 def test_a_lost_proof_fails_though_the_claim_is_true(project, run):
     add_claims(
         project,
@@ -71,6 +73,7 @@ def test_a_lost_proof_fails_though_the_claim_is_true(project, run):
     result.stdout.fnmatch_lines(["lost declares a proof, and is no longer proved*"])
 
 
+@pytest.mark.slow
 def test_the_long_profile_searches_longer(project, edit, run):
     edit("test_theory.py", ', settings=["setting.toml"]', "")
     counted = f"    with open({str(project / 'runs')!r}, 'a') as log:\n        log.write('.')\n"

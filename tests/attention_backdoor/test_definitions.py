@@ -61,6 +61,7 @@ def library():
     return Library(CLAIMS, keeping.read(CLAIMS), seconds=0)
 
 
+@pytest.mark.slow
 def test_every_proof_has_its_certificates(library):
     assert {id: fault for id in library.scripts if (fault := library.of_id(id).fault)} == {}
 

@@ -24,6 +24,7 @@ def outcome(case):
 @pytest.mark.parametrize(
     "id", ["A.3.smooth", "A.4.signal", "A.5.gamma-relevant", "eq8", "eq14.lo", "A.10"]
 )
+@pytest.mark.slow
 def test_an_erratum_is_found_with_no_saved_example(tester, id):
     assert tester.search(tester.claims.printed(id), budget=BUDGETS["default"], seed=1).refutes
 
@@ -78,6 +79,7 @@ def test_a_false_printed_bound_is_not_derived_from_the_repaired_lemmas(tester, i
     assert derive(tester.claims, claim, lemmas, thorough=False).outcome == "undecided"
 
 
+@pytest.mark.slow
 def test_a_slip_is_told_from_one_that_is_carried_along(tester):
     assert "even with what it uses repaired" in tester.prove(tester.claims.printed("eq8")).reason
     assert "step is sound" in tester.prove(tester.claims.printed("eq9")).reason
@@ -107,6 +109,7 @@ def test_lemma_A8s_counterexample_does_not_meet_the_repaired_premises(tester):
     assert tester.replay(replace(example, form="repaired")).unmet == ("C-at-least-200",)
 
 
+@pytest.mark.slow
 def test_the_commands_exit_with_0_on_a_known_erratum(cli, tmp_path):
     found = cli("falsify", "eq8", "--budget", 12, "--out", tmp_path, "--json")
     refuted = [(c["id"], c["form"]) for c in found.json["claims"] if c["outcome"] == "fails"]
@@ -116,6 +119,7 @@ def test_the_commands_exit_with_0_on_a_known_erratum(cli, tmp_path):
     assert cli("replay", "eq10").status == cli("falsify", "eq88").status == 2
 
 
+@pytest.mark.slow
 def test_an_identity_that_needs_a_premise_is_not_refuted_without_it(tester):
     claim = tester.claims.best("A.5.expand")
     unit = claim.definitions | {"k": parse_expression("1/mu^2", tester.claims.spellings)}

@@ -67,6 +67,7 @@ def gradient_norms(setting, slope, momentum):
     ],
     ids=["exponential", "momentum"],
 )
+@pytest.mark.slow
 def test_an_edit_changes_the_run_and_the_verdicts(varied, edits, slope, momentum, broken, kept):
     setting = varied(edits)
     expected = list(gradient_norms(setting, slope, momentum))

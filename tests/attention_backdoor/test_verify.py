@@ -1,7 +1,10 @@
 import json
 from collections import Counter
 
+import pytest
 
+
+@pytest.mark.slow
 def test_a_verification_from_end_to_end(cli, tester, tmp_path):
     small = {"n": 40, "T": 3, "d": 881100, "alpha": 9.32, "beta": 0.05, "mu": 2000, "eta": 2e-8}
     overrides = [f"--set={name}={value}" for name, value in (small | {"steps": 300}).items()]

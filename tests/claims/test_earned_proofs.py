@@ -350,6 +350,7 @@ def test_nothing_is_proved_where_it_has_no_value(write_theory, formula, guard):
 @pytest.mark.parametrize(
     "formula", ["(n - 2)/(n - 2) == 1", "sqrt(n - 3) >= 0", "0*log(n - 2) < 1"]
 )
+@pytest.mark.slow
 def test_nor_by_the_solver(verify, formula):
     assert verify(f'it = "{formula}"')["it"]["status"] != "proved"
 

@@ -16,6 +16,7 @@ def harness(monkeypatch):
     return importlib.import_module("verdicts")
 
 
+@pytest.mark.slow
 def test_no_verdict_is_wrong_and_most_are_decided(harness):
     standings = Counter()
     for seed in range(60):

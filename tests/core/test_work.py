@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 import z3
 
 import theorycheck as tc
@@ -26,6 +27,7 @@ def test_a_vast_polynomial_is_not_written_out():
     assert derived("((x+y+z+n)^2+x)^2+y^2 >= -1") == "holds"
 
 
+@pytest.mark.slow
 def test_large_linear_programs_use_up_the_effort_sooner(monkeypatch, write_theory):
     programs, real = [], Simplex.conflict
     monkeypatch.setattr(Simplex, "conflict", lambda self: programs.append(self) or real(self))

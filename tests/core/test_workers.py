@@ -51,6 +51,7 @@ def start(folder, command, then):
     ("command", "sent"),
     [("verify", "SIGKILL"), ("verify", "SIGINT"), ("falsify", "SIGTERM"), ("mutate", "SIGKILL")],
 )
+@pytest.mark.slow
 def test_workers_end_with_their_parent(tmp_path, command, sent):
     number = getattr(signal, sent)
     with start(tmp_path, command, "time.sleep(60)") as run:
@@ -67,6 +68,7 @@ def test_workers_end_with_their_parent(tmp_path, command, sent):
 
 
 @pytest.mark.parametrize("command", ["verify", "falsify"])
+@pytest.mark.slow
 def test_a_dead_worker_is_no_verdict(tmp_path, command):
     with start(tmp_path, command, "os._exit(1)") as run:
         _, errors = run.communicate(timeout=120)

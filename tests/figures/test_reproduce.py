@@ -46,6 +46,7 @@ def drawn(name, lab, suffix=""):
     return catalogue.ENTRIES[name].pictures[suffix].draw(lab)
 
 
+@pytest.mark.slow
 def test_every_figure_has_data_in_every_panel(lab):
     assert list(catalogue.ENTRIES) == [*map(str, (*range(3, 8), *range(9, 20))), "regime"]
     for name in catalogue.ENTRIES:

@@ -34,5 +34,5 @@ def test_a_short_certificate_cannot_ask_for_endless_work():
 
 
 def test_the_manual_lists_every_rule_and_law(request):
-    page = (request.config.rootpath / "docs" / "kernel.md").read_text("utf-8")
+    page = (request.config.rootpath / "docs/internals/kernel.md").read_text("utf-8")
     assert [name for name in (*RULES, *LAWS) if f"`{name}`" not in page] == []

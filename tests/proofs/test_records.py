@@ -104,6 +104,7 @@ def test_a_proof_with_no_certificate_is_undecided(record):
     assert (outcomes(record)["cubes"], certify(record).outcome) == ("undecided", "undecided")
 
 
+@pytest.mark.slow
 def test_the_example_report_is_certified_wherever_it_has_a_certificate(request):
     found = certify(request.config.rootpath / "reports" / "example").findings
     assert sum(each.outcome == "holds" for each in found) >= 40

@@ -137,10 +137,12 @@ def test_the_contents_stay_at_hand_and_follow_the_reader(visit, width):
     assert not page.locator(":popover-open").count()
 
 
+@pytest.mark.slow
 def test_formulas_are_typeset_and_nothing_is_cut_off_on_a_phone(visit, layout):
     layout(visit(width=390).evaluate)
 
 
+@pytest.mark.slow
 def test_the_whole_papers_page_is_small_and_fits_a_phone(visit, layout, request, tmp_path):
     page = tmp_path / "report.html"
     Report.load(request.config.rootpath / "reports" / "example").save(page, format="html")

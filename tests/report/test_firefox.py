@@ -58,6 +58,7 @@ def visit(send, written):
     return open_page
 
 
+@pytest.mark.slow
 def test_formulas_are_typeset_and_nothing_is_cut_off_on_a_phone(visit, layout):
     layout(visit())
 

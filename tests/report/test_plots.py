@@ -178,13 +178,17 @@ def test_a_damaged_comparison_is_refused(counted, damage):
         validate(record)
 
 
+def plane(run):
+    return region_plot(run["region"], run["setting"], run["assumptions"]["clauses"], "plane", "")
+
+
 def test_the_plane_marks_failed_clauses_and_lists_only_what_it_shows(write_theory):
     theory = write_theory(
         '[symbols]\nalpha = {}\nb = {}\n[assumptions]\nA1 = "alpha >= 2*b"\n'
         '[report]\nregion = ["alpha", "b"]'
     )
     runs = (verify(theory=theory, overrides={"alpha": a, "b": 1}).record["runs"][0] for a in (1, 3))
-    outside, inside = ({*map(str.strip, words(region_plot(run, "plane", "")))} for run in runs)
+    outside, inside = ({*map(str.strip, words(plane(run)))} for run in runs)
     assert {"α", "A1", "allowed"} <= outside & inside
     assert "a clause that it fails" in outside - inside
     assert "boundary of a clause" in inside - outside
@@ -196,4 +200,4 @@ def test_the_plane_shows_the_formula_of_a_clause_that_has_no_number(write_theory
         '[report]\nregion = ["alpha", "b"]'
     )
     (run,) = verify(theory=theory, overrides={"alpha": 3, "b": 1}).record["runs"]
-    assert "α ≥ 2·b" in words(region_plot(run, "plane", ""))
+    assert "α ≥ 2·b" in words(plane(run))

@@ -66,6 +66,7 @@ PROOF = "conflicts.0.certificate.proof.multiply"
         ("no rates", {"stated.alpha": "T^2"}),
     ],
 )
+@pytest.mark.slow
 def test_forgeries_are_rejected(saved, name, changes):
     answer = saved(ANSWERS[name]())
     for path, value in changes.items():

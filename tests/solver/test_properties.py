@@ -221,6 +221,7 @@ def tally(family, count):
         (stated_rates, ["holds", "fails"]),
     ],
 )
+@pytest.mark.slow
 def test_no_wrong_answer_and_few_undecided(family, reached):
     counts = tally(family, 30)
     assert counts["undecided"] <= 2

@@ -29,6 +29,7 @@ def expected(tmp_path_factory):
         pytest.param(lambda pid: os.kill(pid, signal.SIGKILL), -9, id="kill"),
     ],
 )
+@pytest.mark.slow
 def test_a_stopped_command_resumes(tmp_path, expected, send, status):
     axes = [f"--grid={name}={values}" for name, values in GRID.items()]
     # A shell's background job inherits an ignored SIGINT, which a terminal's would not.
@@ -49,6 +50,7 @@ def test_a_stopped_command_resumes(tmp_path, expected, send, status):
     assert resumed.rows == expected
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_rows(cli, toy, model_of, tmp_path, expected):
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:

@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from contextlib import suppress
+from typing import Annotated
 
 import typer
 
@@ -33,6 +34,22 @@ _IN_ORDER = (
 COMMANDS = {command.__name__.rstrip("_"): command for command in _IN_ORDER}
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"theorycheck {version('theorycheck')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Those that come before a command."""
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
         help="Run a learning-theory paper: check its assumptions and test its claims.",
@@ -42,6 +59,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    app.callback()(_options)
     for name, command in COMMANDS.items():
         app.command(name)(command)
     return app

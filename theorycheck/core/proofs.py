@@ -35,7 +35,7 @@ class LineEntry(TypedDict):
 
 
 class ProofEntry(TypedDict):
-    """The proof of one formula. docs/proofs.md describes the keys."""
+    """The proof of one formula. docs/reference/proofs.md describes the keys."""
 
     kind: Literal["lemma", "answer", "step", "script"]
     goal: Written

@@ -1,6 +1,6 @@
 """Runs a model, or reads its log. Nothing here imports the solver.
 
-The names here are all that a model is written with. docs/models.md describes them.
+The names here are all that a model is written with. docs/reference/models.md describes them.
 """
 
 from theorycheck.core.binomial import Estimate

@@ -67,7 +67,7 @@ def is_about(verdict: VerdictEntry, run: RunEntry) -> bool:
 
 @dataclass(frozen=True)
 class Finding:
-    """One cause of false statements. docs/reports.md describes the fields."""
+    """One cause of false statements. docs/reference/record.md describes the fields."""
 
     number: int
     id: str

@@ -25,7 +25,7 @@ _FILES = {"report.json": "json", "report.md": "markdown", "report.html": "html"}
 
 @dataclass(frozen=True)
 class Report(Displayable):
-    """docs/reports.md lists the keys of `record`."""
+    """docs/reference/record.md lists the keys of `record`."""
 
     record: Record = field(repr=False)
 

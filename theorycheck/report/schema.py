@@ -1,4 +1,4 @@
-"""The record (report.json) as types. docs/reports.md says what each key means.
+"""The record (report.json) as types. docs/reference/record.md says what each key means.
 
 mypy holds the writers and the views to them, and `validating` holds a loaded file to them. Where
 the record embeds another result's JSON (a verdict, `check`, `solve`), only the keys that a view

@@ -152,8 +152,10 @@ def _verdicts(
     for claim in every:
         problems = ["it has no measurements" if "run" in claim.tested_on else _NOT_STEPS]
         if reading.views:
-            view = min(reading.views, key=lambda view: len(_problems(claim, claims, view)))
-            problems = _problems(claim, claims, view)
+            lacking = {view: _problems(claim, claims, view) for view in reading.views}
+            able = [view for view in reading.views if not lacking[view]]
+            view = able[0] if able else min(reversed(lacking), key=lambda v: len(lacking[v]))
+            problems = lacking[view]
         if not problems:
             fed[view].append(claim)
         else:

@@ -1,6 +1,6 @@
 """Results kept between runs, each under the content of all that it was computed from.
 
-Nothing is kept or read outside `remembering`. docs/cache.md says what a verdict's key holds.
+Nothing is kept or read outside `remembering`. docs/reference/cache.md has the rules.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,7 +1,7 @@
 """A function of a class, known by its value and gradient at some points. This is trusted.
 
 The triples stand for a function only if they meet conditions under which a differentiable function
-of the class passes through them all. docs/functions.md states those, and why they suffice.
+of the class passes through them all. docs/internals/functions.md says why those suffice.
 
 An irrational point cannot be shown to equal a listed one. So within a tiny box around each listed
 point the function is its tangent, bent by μ. Two points of one box then lie on a member of the

@@ -103,7 +103,7 @@ class Whole:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Claim:
-    """docs/claims.md describes each field, under the same name."""
+    """docs/reference/claims.md describes each field, under the same name."""
 
     id: str
     form: Form = Form.PRINTED

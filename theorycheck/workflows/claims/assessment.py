@@ -1,4 +1,4 @@
-"""How one form of a claim stands, once all its verdicts are in. docs/verdicts.md has the words."""
+"""How one form of a claim stands, once all its verdicts are in. See docs/reference/verdicts.md."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

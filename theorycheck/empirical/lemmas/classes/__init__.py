@@ -1,1 +1,1 @@
-"""Counterexamples to lemmas about functions of a class. docs/functions.md has the method."""
+"""Counterexamples to lemmas about functions of a class. See docs/internals/functions.md."""

@@ -2,7 +2,7 @@
 
 Moving p along a unit vector moves a sample's logits by some z. Its loss then has the second
 derivative ℓ″·Cov(g, z)² − w·E[(g − ḡ)(z − z̄)²], with moments under the attention. Any p and z give
-a lower bound. docs/methods.md derives the upper one from the ranges of g and z.
+a lower bound. docs/attention/methods.md derives the upper one from the ranges of g and z.
 """
 
 import math

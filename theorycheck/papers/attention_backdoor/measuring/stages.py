@@ -95,7 +95,7 @@ class Drawn:
         """What the engine measures, and what the theory's formulas make of that."""
 
         def given(name: str) -> Any:
-            for source in (first, *others, self.noise):
+            for source in (first, *others):
                 with suppress(KeyError):
                     return attribute(source, name)
             raise KeyError(name)
@@ -123,6 +123,8 @@ class Drawn:
             return self._scoped(fresh, count=np.ones(fresh.poisoned.size), dtype=step.head.dtype)
 
         def read(scope: str, name: str) -> Any:
+            if hasattr(GoodRun, name.removeprefix("±")):  # a fact, whose formula would be costly
+                raise KeyError(name)
             if scope.startswith("test_") and isinstance(step, States):
                 if name.removeprefix("±") not in _OF_THE_STATE:
                     return tested(step)(scope, name)

@@ -1,4 +1,4 @@
-"""The paper's data and its training, at any dimension. docs/simulation.md has the methods."""
+"""The paper's data and its training, at any dimension. See docs/attention/simulation.md."""
 
 from .accuracy import accuracies
 from .attention import Array, complement, respond, softmax

@@ -24,7 +24,7 @@ _WORTH_THREADS = 4096  # tokens; smaller products are slowed, badly so on a busy
 
 
 def simulate(setting: Setting, *, progress: Progress = silent) -> Run:
-    """Draw the data, train, and test. docs/simulation.md lists the recorded arrays."""
+    """Draw the data, train, and test. docs/attention/simulation.md lists the recorded arrays."""
     parameters = Parameters.from_numbers(setting.numbers())
     progress("Drawing the data", 0)
     with _threads(parameters):
