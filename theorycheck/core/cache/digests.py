@@ -41,9 +41,11 @@ def _spelled(value: Any) -> str:
 
 
 def of_file(path: str | Path) -> str | None:
-    """None if it cannot be read."""
-    with suppress(OSError), Path(path).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    """None if it is no ordinary file that can be read."""
+    with suppress(OSError, ValueError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest()
     return None
 
 

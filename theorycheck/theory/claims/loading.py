@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from theorycheck.core.errors import InputError, LimitError, located, one_of
+from theorycheck.core.files import read_bytes
 from theorycheck.core.verdict import Form
 from theorycheck.formula import limits
 from theorycheck.theory import Theory, catalog
@@ -23,25 +24,32 @@ _TABLES = (
     "indices", "data", "setup", "construction", "lemmas", "proofs",
 )  # fmt: skip
 _OTHER_KEYS = ("always_assumed", "in_force", "as_unknowns", "report")
-_LOADED: dict[str, Claims] = {}
+_LOADED: dict[tuple[object, ...], Claims] = {}
 
 
 def load_claims(theory: Theory) -> Claims:
     """Read a theory's claims. Like the theory itself, this runs no code."""
     path = catalog.locate("theory", theory.reference)
+    included = texts(theory.document.get("include", []))
+    # A model asks for its claims at every run, so the files are parsed only if they have changed.
+    if (key := (path, theory.digest, *(_content(path, name) for name in included))) in _LOADED:
+        return _LOADED[key]
     documents = [
         with_current_keys({k: v for k, v in theory.document.items() if k != "definitions"})
     ]
-    for name in texts(theory.document.get("include", [])):
+    for name in included:
         with located(name):
-            included = with_current_keys(read_document(path.parent / name))
-            documents.append(dict(table(included, (*_TABLES, *_OTHER_KEYS))))
+            tables = with_current_keys(read_document(path.parent / name))
+            documents.append(dict(table(tables, (*_TABLES, *_OTHER_KEYS))))
     digest = hashlib.sha256(repr([theory.digest, documents]).encode()).hexdigest()
-    if (key := f"{path}:{digest}") not in _LOADED:
-        with located(path.name):
-            folder = path.parent / "counterexamples" / path.stem
-            _LOADED[key] = _build(theory, documents, folder, digest)
-    return _LOADED[key]
+    with located(path.name):
+        folder = path.parent / "counterexamples" / path.stem
+        return _LOADED.setdefault(key, _build(theory, documents, folder, digest))
+
+
+def _content(beside: Path, name: str) -> bytes:
+    with located(name):
+        return hashlib.sha256(read_bytes(beside.parent / name, limits.FILE_BYTES)).digest()
 
 
 def _build(theory: Theory, documents: list[dict[str, Any]], folder: Path, digest: str) -> Claims:
