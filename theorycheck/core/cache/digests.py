@@ -12,7 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-_PLAIN = (str, int, float, type(None), bytes, Fraction, Decimal, Path, date, time)
+_PLAIN = (str, int, float, bytes, Decimal, Path, date, time)
 _PACKAGE = Path(__file__).parents[2]
 _CODE = (".py", ".lark", ".html", ".css", ".js")
 
@@ -23,21 +23,23 @@ def digest(*values: object) -> str:
 
 
 def _spelled(value: Any) -> str:
+    if type(value) in (str, float, type(None)):  # most are, so they are not kept waiting
+        return repr(value)
     if isinstance(value, int) and value.bit_length() > 64:  # too long for a decimal, perhaps
         return hex(value)
-    if isinstance(value, Fraction):
-        return f"/{_spelled(value.as_integer_ratio())}"
+    if isinstance(value, (tuple, list)):
+        return f"[{','.join(map(_spelled, value))}]"
     if isinstance(value, _PLAIN):
         return repr(value)
-    if isinstance(value, tuple | list):
-        return f"[{','.join(map(_spelled, value))}]"
+    if isinstance(value, Fraction):
+        return f"/{_spelled(value.as_integer_ratio())}"
     if isinstance(value, Mapping):
         return f"{{{','.join(map(_spelled, value.items()))}}}"
     if isinstance(value, Set):
         return f"<{','.join(sorted(map(_spelled, value)))}>"
     if is_dataclass(value):
         return type(value).__name__ + _spelled([getattr(value, f.name) for f in fields(value)])
-    return f"array{_spelled(value.tolist())}"
+    return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
 
 
 def of_file(path: str | Path) -> str | None:
