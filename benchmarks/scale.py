@@ -6,11 +6,11 @@ Each runs in a process of its own. CPU time includes a sweep's workers, and memo
 the largest process. Needs a Unix.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
+from pathlib import Path
+
+from timing import Cost, measured
 
 _SWEEP = "sweep fig4a --grid alpha=1..5.8:lin:25 --grid beta=0.1,0.2,0.3,0.4 --out out"
 COMMANDS = {
@@ -26,9 +26,6 @@ COMMANDS = {
     "--set until=1e12",
     "in-regime-t8": "simulate in-regime-t8",
     "in-regime-t8, to 1e12": "simulate in-regime-t8 --set until=1e12",
-    "verify": "verify --out out",
-    "verify, 10 × steps": "verify fig4a in-regime --set steps=200000 --out out",
-    "verify in-regime-t8": "verify in-regime-t8 --out out",
     "sweep, 100 cells": f"{_SWEEP} --no-plots",
     "sweep, 1000 cells": f"{_SWEEP} --no-plots --grid seed=0..9",
     "sweep, 100 cells, maps": _SWEEP,
@@ -36,19 +33,9 @@ COMMANDS = {
 }
 
 
-def measure(command: str) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU, and megabytes."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        started = time.perf_counter()
-        words = [sys.executable, "-m", "theorycheck", *command.split()]
-        process = subprocess.Popen(words, cwd=folder, stdout=log, stderr=log)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        elapsed = time.perf_counter() - started
-        if process.returncode:
-            log.seek(0)
-            sys.exit(f"theorycheck {command} failed:\n{log.read()}")
-    unit = 1e6 if sys.platform == "darwin" else 1e3
-    return elapsed, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit
+def measure(command: str) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        return measured(command.split(), Path(folder))
 
 
 def main(word: str = "") -> None:

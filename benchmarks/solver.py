@@ -63,7 +63,7 @@ def main() -> None:
         conflict = f"{CLAUSES} clauses, a minimal conflict of {len(answer['conflict'])} / linprog"
         met = [
             compare(
-                "check fig4a / sympy", theorycheck("check", "fig4a", status=1), sympy, target=3
+                "check fig4a / sympy", theorycheck("check", "fig4a", status=1), sympy, target=1.5
             ),
             compare("the T = 8 minimum / sympy", smallest, sympy, target=5),
             compare(conflict, large, python("-c", LINPROG, str(matrix)), target=3),

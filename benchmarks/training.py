@@ -88,7 +88,7 @@ def main() -> None:
     tasks = {
         "PyTorch": lambda: autograd(dense, cached_scores=False),
         "PyTorch, Xν cached": lambda: autograd(dense, cached_scores=True),
-        "span, every step": lambda: sum(1 for _ in train(draw(PARAMETERS))),
+        "every step, for claims": lambda: sum(1 for _ in train(draw(PARAMETERS))),
         "bare matrix product": bare_product,
         "simulate": lambda: simulate(SETTING),
         "sweep, for each cell": hundred_cells,

@@ -21,7 +21,7 @@ from theorycheck.core.progress import Progress, silent
 from theorycheck.theory import Check, Checks, Row, Setting
 from theorycheck.theory.documents import is_sheet
 from theorycheck.theory.foreign import taking
-from theorycheck.theory.setting import SettingSource
+from theorycheck.theory.setting_sources import SettingSource
 from theorycheck.workflows.sources import (
     TheorySource,
     Values,

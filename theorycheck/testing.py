@@ -18,7 +18,7 @@ from theorycheck.models.loading import is_file
 from theorycheck.theory import Setting, Theory, catalog, check, load_setting, load_settings
 from theorycheck.theory.claims import Claim, load_claims
 from theorycheck.theory.loading import load_theory
-from theorycheck.theory.setting import SettingSource
+from theorycheck.theory.setting_sources import SettingSource
 
 if TYPE_CHECKING:
     from theorycheck.core.results import Verdict

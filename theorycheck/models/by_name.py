@@ -63,7 +63,7 @@ def read_by_name(recording: Recording, setting: Setting) -> Interpretation:
         def observe() -> Observation:
             chunks = np.split(rows, range(size, len(rows), size))
             return Observation(
-                description=f"in {which} {len(rows):,} rows",
+                description=f"in {which} {len(rows):,} rows" if rows[1:].size else "in one row",
                 blocks=(tables.as_block({k: v[at] for k, v in whole.items()}) for at in chunks),
                 facts=tables.as_facts(whole, claims),
                 approximates=recording.approximates,

@@ -4,7 +4,8 @@ from theorycheck.formula.symbols import Symbol
 from theorycheck.theory.checking import Check, ClauseCheck, check
 from theorycheck.theory.loading import load_theory
 from theorycheck.theory.rows import Checks, Row, RowCheck, check_all, load_settings
-from theorycheck.theory.setting import Setting, load_setting
+from theorycheck.theory.setting import Setting
+from theorycheck.theory.setting_sources import load_setting
 from theorycheck.theory.theory import Clause, Theory
 
 __all__ = [

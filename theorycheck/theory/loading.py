@@ -20,6 +20,8 @@ from theorycheck.theory.keys import named_symbols
 from theorycheck.theory.theory import Option, Theory
 
 __all__ = [
+    "CLAIM_KEYS",
+    "CLAIM_TABLES",
     "RESERVED",
     "build_theory",
     "flattened",
@@ -30,11 +32,13 @@ __all__ = [
 
 _HEADER = ("name", "title", "citation", "model", "examples", "notes")
 _TABLES = ("symbols", "definitions", "options", "constraints", "assumptions")
-_CLAIM_KEYS = (
-    "claims", "measurements", "scopes", "premises", "facts", "repairs", "standing", "opaque",
-    "always_assumed", "as_unknowns", "in_force", "report", "include",
+CLAIM_TABLES = (
+    "claims", "measurements", "scopes", "premises", "facts", "repairs", "definitions",
     "indices", "data", "setup", "construction", "lemmas", "proofs",
 )  # fmt: skip
+CLAIM_KEYS = (*CLAIM_TABLES, "always_assumed", "in_force", "as_unknowns", "report")
+"""What an included file may hold too."""
+_OLDER_KEYS = ("standing", "opaque")
 RESERVED = ("theory", "schema", "inferred", "about")
 """Keys of a setting file that are not parameters."""
 
@@ -53,7 +57,7 @@ def load_theory(
 
 
 def build_theory(document: Mapping[str, Any], reference: str) -> Theory:
-    table(document, _HEADER + _TABLES + _CLAIM_KEYS)
+    table(document, dict.fromkeys((*_HEADER, *_TABLES, *CLAIM_KEYS, *_OLDER_KEYS, "include")))
     tables = {}
     for key in _TABLES:
         with located(key):

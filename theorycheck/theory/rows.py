@@ -13,7 +13,8 @@ from theorycheck.core.verdict import Outcome
 from theorycheck.theory import catalog, documents
 from theorycheck.theory.checking import check
 from theorycheck.theory.results import Check
-from theorycheck.theory.setting import Setting, load_setting, settings_in_sheet
+from theorycheck.theory.setting import Setting
+from theorycheck.theory.setting_sources import load_setting, settings_in_sheet
 from theorycheck.theory.theory import Theory
 
 _WORTH_WORKERS = 500  # rows

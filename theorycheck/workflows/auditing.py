@@ -22,7 +22,7 @@ from theorycheck.theory.claims import Claim, Claims, load_claims
 from theorycheck.theory.evaluating.observation import Observation
 from theorycheck.theory.evaluating.premises import with_constants
 from theorycheck.theory.foreign.taking import TAKEN, Take
-from theorycheck.theory.setting import SettingSource
+from theorycheck.theory.setting_sources import SettingSource
 from theorycheck.workflows.claims import facts
 from theorycheck.workflows.claims.tester import ClaimTester, untested
 from theorycheck.workflows.falsifying import surprises

@@ -15,7 +15,7 @@ from theorycheck.theory.claims import load_claims
 from theorycheck.theory.foreign import taking
 from theorycheck.theory.foreign.configs import Config
 from theorycheck.theory.foreign.taking import Take
-from theorycheck.theory.setting import SettingSource
+from theorycheck.theory.setting_sources import SettingSource
 
 Values = Mapping[str, Any]
 Named = Theory | str | Path | None

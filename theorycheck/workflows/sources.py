@@ -17,7 +17,7 @@ from theorycheck.core.errors import InputError
 from theorycheck.core.files import write_files
 from theorycheck.theory import Setting, Theory
 from theorycheck.theory.loading import build_theory
-from theorycheck.theory.setting import SettingSource
+from theorycheck.theory.setting_sources import SettingSource
 
 TheorySource = Theory | str | Path | Mapping[str, Any]
 Values = Mapping[str, Any] | None

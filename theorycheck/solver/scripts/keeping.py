@@ -11,6 +11,7 @@ from theorycheck.core.cache.digests import of_file
 from theorycheck.core.errors import InputError, located
 from theorycheck.core.files import read_bytes, write_files
 from theorycheck.core.schemas import require_schema
+from theorycheck.theory import catalog
 from theorycheck.theory.claims import Claims
 
 Certificate = Mapping[str, Any]
@@ -19,9 +20,12 @@ _LARGEST = 200_000_000
 _ADVICE = "Delete it, and run `theorycheck proofs --save`."
 
 
+def beside(theory: Path) -> Path:
+    return theory.parent / "certificates" / f"{theory.stem}.json.xz"
+
+
 def path_of(claims: Claims) -> Path:
-    recorded = claims.counterexamples
-    return recorded.parent.parent / "certificates" / f"{recorded.name}.json.xz"
+    return beside(catalog.locate("theory", claims.theory.reference))
 
 
 @lru_cache(maxsize=8)

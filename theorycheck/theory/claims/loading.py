@@ -17,13 +17,8 @@ from theorycheck.theory.claims.claim import CONFIRMATION, Claim, Claims, Premise
 from theorycheck.theory.claims.entries import FormulaReader, claim_fields, flag, with_current_keys
 from theorycheck.theory.claims.unread import unread
 from theorycheck.theory.documents import read_document, table, text, texts
-from theorycheck.theory.loading import flattened
+from theorycheck.theory.loading import CLAIM_KEYS, CLAIM_TABLES, flattened
 
-_TABLES = (
-    "claims", "measurements", "scopes", "premises", "facts", "repairs", "definitions",
-    "indices", "data", "setup", "construction", "lemmas", "proofs",
-)  # fmt: skip
-_OTHER_KEYS = ("always_assumed", "in_force", "as_unknowns", "report")
 _LOADED: dict[tuple[object, ...], Claims] = {}
 
 
@@ -40,7 +35,7 @@ def load_claims(theory: Theory) -> Claims:
     for name in included:
         with located(name):
             tables = with_current_keys(read_document(path.parent / name))
-            documents.append(dict(table(tables, (*_TABLES, *_OTHER_KEYS))))
+            documents.append(dict(table(tables, CLAIM_KEYS)))
     digest = hashlib.sha256(repr([theory.digest, documents]).encode()).hexdigest()
     with located(path.name):
         folder = path.parent / "counterexamples" / path.stem
@@ -53,7 +48,7 @@ def _content(beside: Path, name: str) -> bytes:
 
 
 def _build(theory: Theory, documents: list[dict[str, Any]], folder: Path, digest: str) -> Claims:
-    tables = {key: dict(_merged(key, documents)) for key in _TABLES}
+    tables = {key: dict(_merged(key, documents)) for key in CLAIM_TABLES}
     if len(tables["claims"]) > limits.CLAUSES:
         raise LimitError(f"The theory has more claims than the limit of {limits.CLAUSES:,}.")
     reader = FormulaReader(theory, tables)

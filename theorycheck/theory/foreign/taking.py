@@ -14,7 +14,8 @@ from theorycheck.theory.foreign.configs import Config
 from theorycheck.theory.foreign.guessing import advice, likely_takes
 from theorycheck.theory.formats import from_csv
 from theorycheck.theory.loading import RESERVED, load_theory
-from theorycheck.theory.setting import Setting, SettingSource, load_setting, settable
+from theorycheck.theory.setting import Setting, settable
+from theorycheck.theory.setting_sources import SettingSource, load_setting
 from theorycheck.theory.theory import Theory
 
 TAKEN = "Taken:"

@@ -13,7 +13,8 @@ from theorycheck.models.interface import Model, ModelSource
 from theorycheck.models.loading import load_model, runs_itself
 from theorycheck.models.recurrences.simulating import workable
 from theorycheck.theory import Theory
-from theorycheck.theory.setting import Setting, SettingSource, load_setting
+from theorycheck.theory.setting import Setting
+from theorycheck.theory.setting_sources import SettingSource, load_setting
 from theorycheck.workflows.sweep import released
 from theorycheck.workflows.sweep.cells import Cell, Job
 from theorycheck.workflows.sweep.grid import Grid, read_grid

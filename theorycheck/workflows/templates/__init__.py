@@ -14,6 +14,7 @@ from theorycheck.core.display import Block, Displayable, Heading
 from theorycheck.core.errors import InputError, suggestion
 from theorycheck.core.files import require_folder, write_files
 from theorycheck.core.verdict import Outcome
+from theorycheck.solver.scripts import keeping
 from theorycheck.theory import Theory, catalog, load_setting, load_theory
 from theorycheck.theory.checking import check
 
@@ -111,8 +112,8 @@ def _copy_of(theory: Theory, path: Path) -> Iterator[tuple[str, str | bytes]]:
         yield "test_theory.py", _TEST.format(valid=next(valid, "setting.toml"))
     for name in theory.document.get("include", ()):
         yield name, (path.parent / name).read_text("utf-8")
-    if (kept := path.parent / "certificates" / f"{path.stem}.json.xz").exists():
-        yield "certificates/theory.json.xz", kept.read_bytes()
+    if (kept := keeping.beside(path)).exists():
+        yield keeping.beside(Path("theory.toml")).as_posix(), kept.read_bytes()
     recorded = path.parent / "counterexamples" / path.stem
     for case in sorted(recorded.rglob("*.json")):
         name = f"counterexamples/theory/{case.relative_to(recorded).as_posix()}"

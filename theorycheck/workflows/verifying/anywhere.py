@@ -18,9 +18,9 @@ from theorycheck.solver.scripts.library import library_of
 from theorycheck.theory.claims import Claim
 from theorycheck.theory.claims.lemmas import is_lemma
 from theorycheck.workflows.claims import facts
-from theorycheck.workflows.claims.jobs import Jobs
 from theorycheck.workflows.claims.tester import ClaimTester
 from theorycheck.workflows.scripts import script_entry
+from theorycheck.workflows.verifying.jobs import Jobs
 
 SEARCH_SEED = 0
 Key = tuple[str, Form]

@@ -21,8 +21,8 @@ from theorycheck.theory import Setting, check
 from theorycheck.theory.claims import Claim, Claims
 from theorycheck.theory.digests import digests_of
 from theorycheck.workflows.claims.facts import facts_of
-from theorycheck.workflows.claims.jobs import Jobs
 from theorycheck.workflows.claims.tester import ClaimTester
+from theorycheck.workflows.verifying.jobs import Jobs
 
 Observed = tuple[RunEntry, list[Verdict]]
 _ITSELF = None

@@ -24,18 +24,18 @@ from theorycheck.report.schema import SCHEMA, TheoryEntry
 from theorycheck.theory import Setting, Theory, catalog, check, load_setting
 from theorycheck.theory.claims import Claim, Claims, trust
 from theorycheck.theory.construction import construction_of, scripts_of
-from theorycheck.theory.setting import SettingSource
+from theorycheck.theory.setting_sources import SettingSource
 from theorycheck.workflows.claims import facts, workers
 from theorycheck.workflows.claims.assessment import assess_all
 from theorycheck.workflows.claims.definitions import built_entries
 from theorycheck.workflows.claims.findings import findings
 from theorycheck.workflows.claims.glossary import glossary
-from theorycheck.workflows.claims.jobs import Jobs
 from theorycheck.workflows.claims.statements import fact_entries, statements, verdict_entry
 from theorycheck.workflows.claims.tester import ClaimTester, untested
 from theorycheck.workflows.falsifying import surprises
 from theorycheck.workflows.sources import TheorySource, Values, load_theory, optional_theory
 from theorycheck.workflows.verifying import anywhere, runs
+from theorycheck.workflows.verifying.jobs import Jobs
 from theorycheck.workflows.verifying.remembering import remembering
 
 _LIBRARIES = ("theorycheck", "numpy", "scipy", "sympy", "python-flint", "z3-solver", "hypothesis")
