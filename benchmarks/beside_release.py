@@ -53,8 +53,9 @@ def sheet(folder: Path, release: Path) -> Iterator[Row]:
     draw = random.Random(0)
     rows = [
         f"{draw.choice([20, 40, 100, 200, 1000])},{draw.randint(4, 16)},"
-        f"{draw.randint(10**3, 10**9)},{draw.randint(1, 2)},1,{draw.uniform(1, 80):.4g},{draw.choice([0.1, 0.2])},"
-        f"{draw.uniform(10, 8000):.5g},{10 ** draw.uniform(-11, -3):.3g},0.05"
+        f"{draw.randint(10**3, 10**9)},{draw.randint(1, 2)},1,{draw.uniform(1, 80):.4g},"
+        f"{draw.choice([0.1, 0.2])},{draw.uniform(10, 8000):.5g},"
+        f"{10 ** draw.uniform(-11, -3):.3g},0.05"
         for _ in range(ROWS)
     ]
     for name, count in (("all", ROWS), ("some", SAMPLED)):
