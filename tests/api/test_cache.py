@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
@@ -111,12 +112,13 @@ EDITS = {
 
 def verified(folder, *, cache=True):
     with mock.patch.object(loading, "_LOADED", {}):  # as in a new process, which has no proofs yet
-        found = tc.verify(theory=folder / "theory.toml", model=folder / "model.py", cache=cache)
+        model = next(folder.glob("model.py"), None)
+        found = tc.verify(theory=folder / "theory.toml", model=model, cache=cache)
     return found.to_json()
 
 
-def write(folder):
-    for name, text in FILES.items():
+def write(folder, files=FILES):
+    for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
 
@@ -233,7 +235,7 @@ def test_an_entry_runs_no_code(tmp_path):
 
     store.write({"key": pickle.dumps(Touches())})
     with pytest.raises(KeyError):
-        store.read("key")
+        store.unpacked(store.read("key"))
     assert not (tmp_path / "touched").exists()
 
 
@@ -280,3 +282,132 @@ def test_two_runs_at_once_and_a_third_write_the_same_files(cli, tmp_path):
     assert len(statuses) == 1
     assert "report.html" in written[0]
     assert all(files == written[0] for files in written)
+
+
+ONE_CLAIM = {
+    "theory.toml": 'examples = ["setting.toml"]\nsymbols.eta = { where = "eta < 1" }\n'
+    'options.steps = { type = "integer", default = 3 }\nmeasurements.x = {}\nclaims.c = "x <= 1"',
+    "setting.toml": "eta = 0.1",
+    "data/a.txt": "0.5",
+}
+MODEL = """
+import functools, tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+import numpy as np
+
+HERE = Path(__file__).parent
+
+def echoed(x):
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(f"{folder}/x.npy", x)
+        return np.load(f"{folder}/x.npy")
+
+def steps(read, setting, rng):
+    for t in range(setting["steps"]):
+        yield {"x": %s}
+
+run = functools.partial(steps, np.loadtxt)
+"""
+INHERITED = """
+always_assumed = ["X"]
+symbols = { a = {}, b = {} }
+assumptions.A1 = "exp(a) <= 3/2"
+claims.X = { formula = "a <= 1/2", general = true, assumes = ["A1"], uses = ["L"] }
+claims.L = { formula = "a <= 1/2", general = true, assumes = ["A1"] }
+claims.C = "b*a <= b"
+proofs.X.by = "L"
+"""
+HALVING = """
+symbols.T = { type = "integer", default = 5 }
+definitions = { "w[0]" = "1", "w[t]" = "w[t-1]/2" }
+claims.c = "w[T] <= 1"
+"""
+UNCONFIRMED = """
+symbols.a = { where = "a < 1" }
+claims = { L = { formula = "a^2 <= a", confirmed = false }, C = "a^2 <= 1" }
+proofs = { L.steps = ["a <= 1"], C.by = "L" }
+"""
+GUARDED = ONE_CLAIM["theory.toml"].replace(
+    '"x <= 1"', '{ formula = "x <= 1", when = "eta >= 1/2" }'
+)
+SITUATIONS = {
+    "a listed folder": (
+        {"model.py": MODEL % 'sum(map(read, HERE.glob("data/*.txt")))'}, {"data/b.txt": "0.75"}
+    ),
+    "another thread": (
+        {"model.py": MODEL % 'ThreadPoolExecutor().submit(read, HERE / "data/a.txt").result()'},
+        {"data/a.txt": "2"},
+    ),
+    "where a search starts": (
+        {"model.py": MODEL % "t/10", "theory.toml": GUARDED},
+        {"setting.toml": "eta = 0.1\nsteps = 50"}
+    ),
+    "under a claim that all assume": (
+        {"theory.toml": INHERITED},
+        {"theory.toml": INHERITED.replace('L = { formula = "a', 'L = { formula = "2*a')},
+    ),
+    "how far a recurrence runs": (
+        {"theory.toml": HALVING}, {"theory.toml": HALVING.replace("w[T]", "w[2*T]")}
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("files", "edited"), SITUATIONS.values(), ids=SITUATIONS)
+def test_what_a_verdict_reads_from_further_off_counts_too(tmp_path, files, edited):
+    write(tmp_path, ONE_CLAIM | files)
+    before = verified(tmp_path)
+    write(tmp_path, edited)
+    cached, afresh = verified(tmp_path), verified(tmp_path, cache=False)
+    assert cached == afresh != before
+
+
+def test_the_certificates_under_a_cached_proof_stay_in_the_record(tmp_path):
+    write(tmp_path, {"theory.toml": UNCONFIRMED})
+    first, second = (verified(tmp_path)["certificates"] for _ in range(2))
+    assert "L/1.1" in first
+    assert second == first
+
+
+def test_a_relative_path_is_read_from_the_working_folder(tmp_path, monkeypatch):
+    write(tmp_path, ONE_CLAIM | {"model.py": MODEL % 'read("a.txt")', "other/a.txt": "2"})
+    standings = []
+    for folder in ("data", "other"):
+        monkeypatch.chdir(tmp_path / folder)
+        standings.append(verified(tmp_path)["statements"][0]["printed"]["standing"])
+    assert standings == ["supported", "refuted"]
+
+
+def test_a_models_own_scratch_file_is_no_input(tmp_path, work):
+    write(tmp_path, ONE_CLAIM | {"model.py": MODEL % "echoed(0.5)"})
+    verified(tmp_path)
+    work.clear()
+    verified(tmp_path)
+    assert work == set()
+
+
+def test_nothing_is_kept_if_the_models_data_was_read_unwatched(tmp_path, work, monkeypatch):
+    reading = "from pathlib import Path\nX = float((Path(__file__).parent / 'x.txt').read_text())"
+    model = "import read_early\n" + MODEL % "read_early.X"
+    write(tmp_path, ONE_CLAIM | {"model.py": model, "read_early.py": reading, "x.txt": "0.5"})
+    monkeypatch.syspath_prepend(tmp_path)
+    import_module("read_early")
+    verified(tmp_path)
+    work.clear()
+    verified(tmp_path)
+    assert "the run" in work
+
+
+def test_an_interruption_keeps_the_runs_that_are_finished(warm, work):
+    def interrupt(task, share):
+        if "Solving around second" in task:
+            raise KeyboardInterrupt
+
+    folder = warm[0]
+    write(folder, {"first.toml": "eta = 0.2", "second.toml": "eta = 0.3"})
+    given = {"theory": folder / "theory.toml", "model": folder / "model.py", "cache": True}
+    with pytest.raises(KeyboardInterrupt):
+        tc.verify(folder / "first.toml", folder / "second.toml", progress=interrupt, **given)
+    work.clear()
+    tc.verify(folder / "first.toml", **given)
+    assert work == set()

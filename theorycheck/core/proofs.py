@@ -11,7 +11,7 @@ _MOST_LINES = 80
 _LONGEST = 700
 """The most characters of a formula that are shown."""
 _LEGEND = (
-    "In a sum, (3) stands for the larger side of line 3 less the smaller, or the left less the "
+    "In a sum, (1) stands for the larger side of line 1 less the smaller, or the left less the "
     "right if it is an equation, and gap for the same of the line being proved. Any other factor "
     "of an inequality is not negative. Such signs, and that each term has a value, were proved too."
 )

@@ -1,6 +1,6 @@
 """Everything that can be said of the claims at one setting."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from theorycheck.core.errors import LimitError
 from theorycheck.core.progress import Progress, silent
@@ -57,18 +57,21 @@ def at_setting(
 
 def _on_stage(
     claims: Claims, tested: Sequence[Claim], stage: Stage, case: Case, watcher: Watcher | None
-) -> Iterator[Verdict]:
+) -> list[Verdict]:
     uncertain = [claim for claim in tested if claim.probability and stage.draws]
     once = [claim for claim in tested if claim not in uncertain or case.stage == "run"]
     try:
-        if once:
-            yield from run_case(claims, once, stage, case, watcher=watcher)
+        found = run_case(claims, once, stage, case, watcher=watcher) if once else []
         if uncertain and stage.draws:
-            yield from sample(claims, uncertain, stage, case, draws=stage.draws(case.setting))
+            found += sample(claims, uncertain, stage, case, draws=stage.draws(case.setting))
     except LimitError as error:
         if case.stage == "run":
             raise
-        hypotheses = Hypotheses(claims, case.setting)
-        for claim in tested:
+        # A limit that one claim passes says nothing of the others.
+        own = [claim for claim in tested if str(error).startswith(f"claim {claim.id}: ")] or tested
+        hypotheses, others = Hypotheses(claims, case.setting), [c for c in tested if c not in own]
+        found = _on_stage(claims, others, stage, case, watcher)
+        for claim in own:
             basis = Basis.STATISTICS if claim in uncertain else Basis.TRAJECTORY
-            yield hypotheses.verdict(claim, basis, Outcome.UNDECIDED, str(error))
+            found.append(hypotheses.verdict(claim, basis, Outcome.UNDECIDED, str(error)))
+    return found

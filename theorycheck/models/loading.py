@@ -1,6 +1,7 @@
 """How a model is found, as a file, by an installed name or as an object, and then completed."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from theorycheck.core.errors import InputError, located, one_of, suggestion
 from theorycheck.core.progress import Progress, silent
-from theorycheck.models.code import imports
+from theorycheck.models.code import files, imports
 from theorycheck.models.code.program import load_file
 from theorycheck.models.generators.engine import Engine
 from theorycheck.models.guarding import guarded
@@ -40,14 +41,16 @@ def runs_itself(theory: Theory, source: ModelSource = None) -> bool:
 def load_model(theory: Theory, source: ModelSource = None) -> Model:
     """The one that the user names, or else the theory's: an installed one, or its recurrences."""
     found: Any = source
+    named = str(source or theory.model) if isinstance(source, str | Path | None) else ""
+    files.now_for(str(Path(named).expanduser().resolve()) if is_file(named) else named)
     if runs_itself(theory, source):
         found = Model(simulate=simulating.simulate, identity=simulating.IDENTITY)
     elif source is None or source == "":
-        found = installed_model(_named_by(theory)).load()
+        found = _imported(_named_by(theory))
     elif isinstance(source, str | Path) and is_file(source):
         found = load_file(Path(source).expanduser())
     elif isinstance(source, str):
-        found = installed_model(source).load()
+        found = _imported(source)
     if isinstance(found, ModuleType):
         found = _defined_in(found)
     elif callable(found):
@@ -73,6 +76,12 @@ def installed_model(name: str) -> "EntryPoint":
     if name not in installed.names:
         raise InputError(f"No model '{name}' is installed. {suggestion(name, installed.names)}")
     return installed[name]
+
+
+def _imported(name: str) -> Any:
+    entry = installed_model(name)
+    with nullcontext() if entry.module.startswith("theorycheck.") else files.watching():
+        return entry.load()
 
 
 def _named_by(theory: Theory) -> str:

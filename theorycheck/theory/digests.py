@@ -1,10 +1,14 @@
 """What the verdicts on a claim depend on, as hashes. An edit elsewhere leaves them unchanged."""
 
+from contextlib import suppress
 from dataclasses import fields
 from functools import cached_property, lru_cache
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 from theorycheck.core.cache import digest
+from theorycheck.core.errors import InputError
+from theorycheck.theory import catalog
 from theorycheck.theory.claims.claim import Claim, Claims
 from theorycheck.theory.construction import scripts_of
 from theorycheck.theory.construction.scripts import citations
@@ -30,6 +34,16 @@ class Digests:
             (claims.in_force, claims.as_unknowns, claims.region, claims.keep_fixed, claims.spare),
         )
 
+    @property
+    def example_files(self) -> list[Path]:
+        """The settings from which a search with a model starts."""
+        theory, found = self._claims.theory, []
+        beside = catalog.locate("theory", theory.reference).parent
+        for name in theory.examples:
+            with suppress(InputError):
+                found.append(catalog.locate("setting", name, beside=beside))
+        return found
+
     def statement(self, claim: Claim) -> str:
         """All that a test of it reads: what it says, and the claims that it assumes or joins."""
         claims = self._claims
@@ -51,7 +65,8 @@ class Digests:
         """All that a proof of it may rest on, however far down."""
         scripts, proofs = self._chains
         facts = [scripts.get(name) for name in self._claims.granted]
-        return digest(self.statement(claim), proofs.get(claim.id), facts)
+        assumed = [proofs.get(id) for id in self._claims.always_assumed]
+        return digest(self.statement(claim), proofs.get(claim.id), facts, assumed)
 
     @cached_property
     def _chains(self) -> tuple[dict[str, str], dict[str, str]]:

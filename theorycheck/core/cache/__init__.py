@@ -28,11 +28,13 @@ class Memory:
 
     def __post_init__(self) -> None:
         self._prefix = digest(self.code, self.context)
+        self._recalled: dict[str, bytes] = {}
 
     def __getitem__(self, key: str) -> Any:
         if key in self.fresh:
             return store.unpacked(self.fresh[key])
-        return store.read(digest(self._prefix, key))
+        self._recalled[key] = store.read(digest(self._prefix, key))
+        return store.unpacked(self._recalled[key])
 
     def __setitem__(self, key: str, value: object) -> None:
         self.fresh[key] = store.packed(value)
@@ -42,6 +44,11 @@ class Memory:
             return self[key]
         except KeyError:
             return otherwise
+
+    def write(self) -> None:
+        prefix = digest(self.code, self.context)
+        entries = self.fresh.copy() if prefix == self._prefix else self._recalled | self.fresh
+        store.write({digest(prefix, key): content for key, content in entries.items()})
 
 
 active: ContextVar[Memory | None] = ContextVar("memory", default=None)
@@ -56,8 +63,7 @@ def remembering(*context: object) -> Iterator[Memory]:
     finally:
         active.reset(outer)
         if memory.fresh and installation() == memory.code:
-            prefix = digest(memory.code, memory.context)
-            store.write({digest(prefix, key): x for key, x in memory.fresh.items()})
+            memory.write()
 
 
 def remembered(inputs: Callable[[], object], compute: Callable[[], T]) -> T:

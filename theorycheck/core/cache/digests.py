@@ -43,8 +43,10 @@ def _spelled(value: Any) -> str:
 
 
 def of_file(path: str | Path) -> str | None:
-    """None if it is no ordinary file that can be read."""
+    """Of a file's bytes, or of the names in a folder. None if it is neither, or cannot be read."""
     with suppress(OSError, ValueError):
+        if Path(path).is_dir():
+            return digest({each.name for each in Path(path).iterdir()} - {"__pycache__"})
         if Path(path).is_file():
             with Path(path).open("rb") as stream:
                 return hashlib.file_digest(stream, "sha256").hexdigest()

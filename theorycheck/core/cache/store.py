@@ -33,8 +33,9 @@ def _folder() -> Path:
 
 class _Packer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        if type(value).__module__ == "numpy" and not value.ndim:
-            return type(value.item()), (value.item(),)
+        if type(value).__module__ == "numpy" and not getattr(value, "ndim", 1):
+            plain = float(value) if value.dtype.kind == "f" else value.item()
+            return type(plain), (plain,)
         return NotImplemented
 
 
@@ -67,7 +68,7 @@ def _checksum(key: str, content: bytes) -> bytes:
     return hashlib.sha256(key.encode() + content).digest()
 
 
-def read(key: str) -> Any:
+def read(key: str) -> bytes:
     """Raises KeyError if there is no sound entry."""
     try:
         stored = (path := _folder() / key).read_bytes()
@@ -77,7 +78,7 @@ def read(key: str) -> Any:
         raise KeyError(key)
     with suppress(OSError):
         path.touch()
-    return unpacked(stored[_SUM:])
+    return stored[_SUM:]
 
 
 def write(entries: Mapping[str, bytes]) -> None:

@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from theorycheck.core.errors import SLIPS, InputError, LimitError, ModelError
-from theorycheck.models.code.files import watching
+from theorycheck.models.code import files
 from theorycheck.models.code.imports import reached
 
 
@@ -80,6 +80,9 @@ def _module(path: Path) -> ModuleType:
         return module
     invalidate_caches()
     _LOADED[path] = _Loaded.of(path, None)  # if running fails, its helpers stay imported
+    files.reads().clear()
+    for name in _LOADED[path].helpers.keys() & sys.modules.keys():
+        files.missed(_LOADED[path].helpers[name])
     # The same in every process, and never that of another module, whatever the file is called.
     module = ModuleType(f"theorycheck_model_{hashlib.sha256(bytes(path)).hexdigest()[:16]}")
     module.__file__ = str(path)
@@ -104,7 +107,7 @@ def users_code(file: str) -> Iterator[None]:
     if Path(file) in _LOADED:
         _import_from(str(Path(file).parent))
     try:
-        with redirect_stdout(sys.stderr), watching(file):
+        with redirect_stdout(sys.stderr), files.watching():
             yield
     except InputError:
         raise

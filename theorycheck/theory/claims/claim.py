@@ -243,6 +243,7 @@ class Claims:
     repairs: Mapping[str, Repair]
     in_force: tuple[str, ...]
     """The hypotheses that the paper imposes on its whole analysis."""
+    always_assumed: tuple[str, ...] = ()
     signature: Signature
     """The theory's, with the definitions of the files that it includes."""
     spellings: Mapping[str, str]

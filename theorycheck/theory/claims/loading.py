@@ -79,7 +79,8 @@ def _build(theory: Theory, documents: list[dict[str, Any]], folder: Path, digest
     )
     with located("in_force"):
         claims = replace(claims, in_force=_premise_ids(in_force, claims, {}))
-    claims = replace(claims, forms=_forms(claims, always_assumed, reader))
+    claims = replace(claims, always_assumed=tuple(always_assumed))
+    claims = replace(claims, forms=_forms(claims, reader))
     _require_in_range(claims)
     return claims
 
@@ -146,9 +147,7 @@ def _repair(id: str, entry: Any, reader: FormulaReader) -> Repair:
         return repair
 
 
-def _forms(
-    claims: Claims, always_assumed: list[str], reader: FormulaReader
-) -> dict[tuple[str, Form], Claim]:
+def _forms(claims: Claims, reader: FormulaReader) -> dict[tuple[str, Form], Claim]:
     """Both forms of every claim, each with the premises that it inherits from those it uses."""
     read, fields = reader.each("claims", reader.claim), reader.each("claims", claim_fields)
     changed = {
@@ -177,7 +176,7 @@ def _forms(
         general = flag(entry, "general")
         passed = [
             id
-            for ids in (*sources, [] if general else always_assumed)
+            for ids in (*sources, () if general else claims.always_assumed)
             for id in ids
             if id not in own
         ]

@@ -19,10 +19,14 @@ T = TypeVar("T")
 _WORTH_WORKERS = 12  # claims; a worker takes a second or two to start
 
 
+def is_long(claims: int) -> bool:
+    return claims > _WORTH_WORKERS
+
+
 def can_share(claims: int, model: ModelSource) -> bool:
     """A worker loads the model by its name, so an object stays in this process."""
     named = isinstance(model, str | Path | None)
-    return named and claims > _WORTH_WORKERS and worker_count() > 1
+    return named and is_long(claims) and worker_count() > 1
 
 
 def portable(model: ModelSource) -> str | None:

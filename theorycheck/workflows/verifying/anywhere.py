@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from theorycheck.core.cache import remembered
+from theorycheck.core.cache.digests import of_file
 from theorycheck.core.errors import InputError
 from theorycheck.core.results import Counterexample, Growth, Verdict
 from theorycheck.core.verdict import Basis, Form, Outcome, Premises
@@ -17,6 +18,7 @@ from theorycheck.solver.lemmas.parameters import PROOF
 from theorycheck.solver.scripts.library import library_of
 from theorycheck.theory.claims import Claim
 from theorycheck.theory.claims.lemmas import is_lemma
+from theorycheck.theory.digests import digests_of
 from theorycheck.workflows.claims import facts
 from theorycheck.workflows.claims.tester import ClaimTester
 from theorycheck.workflows.scripts import script_entry
@@ -57,7 +59,7 @@ def general(jobs: Jobs) -> General:
         proofs.append(tester.prove(claim))
     library = library_of(claims)
     lemmas = [script_entry(library, id) for id in library.scripts if id not in claims.ids]
-    for claim in (c for c in sought if library.covers(c) and not c.undecidable):
+    for claim in (c for c in every if library.covers(c) and not c.undecidable):
         library.of_id(claim.id)  # a cached verdict does not bring its script's certificates
     conflicts, replayed = facts.conflicts(claims), []
     for done, result in enumerate(replays.values()):
@@ -75,6 +77,11 @@ def general(jobs: Jobs) -> General:
 
 def _inputs(tester: ClaimTester, claims: Sequence[Claim]) -> dict[Key, object]:
     return {(claim.id, claim.form): tester.inputs(claim) for claim in claims}
+
+
+def _starts(tester: ClaimTester) -> object:
+    """A search with a model also depends on the examples."""
+    return [*map(of_file, digests_of(tester.claims).example_files)]
 
 
 def _replaying(jobs: Jobs, claim: Claim, example: Counterexample) -> Callable[[], Verdict]:
@@ -105,7 +112,7 @@ def _grown(tester: ClaimTester, tested: list[Claim], so_far: Sequence[Verdict]) 
     """They climb one ladder of settings together, and so are cached together."""
     leads = [v for v in so_far if v.breaks and v.name in {claim.name for claim in tested}]
     return remembered(
-        lambda: ("grown", _inputs(tester, tested), leads),
+        lambda: ("grown", _inputs(tester, tested), leads, _starts(tester)),
         lambda: list(tester.as_constant_grows(tested, leads, paths=1).values()),
     )
 
@@ -124,7 +131,8 @@ def saved_in(tester: ClaimTester, folder: str | Path | None) -> Iterator[Verdict
 
 def _replayed_further(tester: ClaimTester, example: Counterexample) -> Verdict:
     def inputs() -> object:
-        return "saved", example, [*map(tester.prove.inputs, tester.claims.both(example.claim))]
+        forms = tester.claims.both(example.claim)
+        return "saved", example, [*map(tester.prove.inputs, forms)], _starts(tester)
 
     return remembered(inputs, partial(tester.replay, example))
 
@@ -157,7 +165,11 @@ def searched(jobs: Jobs, so_far: Sequence[Verdict]) -> list[Verdict]:
         is_tested = claim.name in tested or claim.probability or claims.large_in(claim)
         return is_particular and not is_tested
 
-    wanted = _inputs(jobs.tester, list(filter(is_wanted, claims)))
+    starts = _starts(jobs.tester)
+    wanted = {
+        (claim.id, claim.form): (jobs.tester.inputs(claim), is_lemma(claims, claim) or starts)
+        for claim in filter(is_wanted, claims)
+    }
     found = jobs.each("Searching for counterexamples", _examined, wanted)()
     return [verdict for verdicts in found.values() for verdict in verdicts]
 

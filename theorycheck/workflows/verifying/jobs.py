@@ -32,6 +32,7 @@ class _Job:
     keys: list[Any]
     arguments: tuple[Any, ...]
     options: dict[str, Any]
+    keep: Callable[[Mapping[Any, Any]], None]
     done: Future[Mapping[Any, Any]] = field(default_factory=Future)
 
 
@@ -52,7 +53,7 @@ class Jobs:
     @contextmanager
     def of(cls, tester: ClaimTester, model: ModelSource, progress: Progress) -> Iterator["Jobs"]:
         with ExitStack() as stack:
-            if workers.can_share(len(tester.claims.forms), model):
+            if workers.is_long(len(tester.claims.forms)):
                 stack.enter_context(threadpool_limits(1))  # the same digits on either core
             jobs = cls(tester, model, progress, stack)
             try:
@@ -74,7 +75,12 @@ class Jobs:
             for key, name in names.items():
                 with suppress(KeyError):
                     known[key] = memory[name]
-        job = _Job(work, [key for key in inputs if key not in known], arguments, options)
+
+        def keep(found: Mapping[K, T]) -> None:
+            for key in job.keys if memory else ():
+                memory[names[key]] = found[key]  # type: ignore[index]
+
+        job = _Job(work, [key for key in inputs if key not in known], arguments, options, keep)
         if job.keys:
             self._waiting.append(job)
             self._asked += len(job.keys)
@@ -82,8 +88,6 @@ class Jobs:
 
         def results() -> dict[K, T]:
             found = self._finished(job) if job.keys else {}
-            for key in job.keys if memory else ():
-                memory[names[key]] = found[key]  # type: ignore[index]
             return {key: known[key] if key in known else found[key] for key in inputs}
 
         return results
@@ -116,7 +120,7 @@ class Jobs:
 
     def _share(self) -> None:
         """Keep a thread for each other core, which hands it one job after another."""
-        if not workers.can_share(self._asked, self.model):
+        if not workers.can_share(min(self._asked, len(self.tester.claims.forms)), self.model):
             return
         self._pool = self._pool or self._stack.enter_context(local_workers(worker_count() - 1))
         self._feeders = [thread for thread in self._feeders if thread.is_alive()]
@@ -132,8 +136,7 @@ class Jobs:
             found, opened = pool.submit(
                 partial(workers.in_worker, theory, model, _there, *sent)
             ).result()
-            for code, read in opened.items():
-                files.opened[code] |= read
+            files.reads().update(opened)
             return dict(found)
 
         while job := self._next():
@@ -143,7 +146,8 @@ class Jobs:
 def _settle(job: _Job, run: Callable[[], Mapping[Any, Any]]) -> None:
     """An error waits until its result is asked for, so the same one is reported every time."""
     try:
-        job.done.set_result(run())
+        job.keep(found := run())
+        job.done.set_result(found)
     except Exception as error:
         job.done.set_exception(error)
 
@@ -158,4 +162,4 @@ def _there(
 ) -> tuple[Any, Any]:
     theory = tester.claims.theory
     arguments = (replace(x, theory=theory) if isinstance(x, Setting) else x for x in sent)
-    return work(tester, keys, *arguments), dict(files.opened)
+    return work(tester, keys, *arguments), files.reads()

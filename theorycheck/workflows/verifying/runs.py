@@ -15,6 +15,7 @@ from theorycheck.empirical.curves import Curves, plotted, summed
 from theorycheck.empirical.own_run.curves import whole_curves
 from theorycheck.models.loading import runs_itself
 from theorycheck.models.recurrences import simulating
+from theorycheck.models.recurrences.extents import statements
 from theorycheck.models.stages import Case
 from theorycheck.report.schema import CheckEntry, ClauseEntry, Feasibility, Nearest, RunEntry
 from theorycheck.theory import Setting, check
@@ -33,7 +34,9 @@ def observe(jobs: Jobs, setting: Setting, *, has_model: bool) -> Callable[[], Ob
     """One job, so that the setting is drawn and trained once for all that is not cached."""
     claims = jobs.tester.claims
     drawn, statement = set(plotted(claims)), digests_of(claims).statement
-    inputs: dict[str | None, list[object]] = defaultdict(list, {_ITSELF: []})
+    # Recurrences are run as far as any claim uses them.
+    uses = statements(claims.theory) if runs_itself(claims.theory) else []
+    inputs: dict[str | None, list[object]] = defaultdict(list, {_ITSELF: [uses]})
     for claim in _every(claims):
         parts = claim.parts if claim in drawn else None
         sums = parts and [summed(claims, part.scope, part.condition) for part in parts]
