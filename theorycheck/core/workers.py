@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
-from joblib.externals import loky
-
 from theorycheck.core.errors import InputError
 from theorycheck.core.garbage import collect_seldom
 
@@ -27,11 +25,15 @@ class WorkerDiedError(InputError):
 
 def worker_count(wanted: int | None = None) -> int:
     """By default, one for each core. 1 means this process, which is all that a daemon may use."""
+    from joblib.externals import loky
+
     return 1 if multiprocessing.current_process().daemon else wanted or int(loky.cpu_count())
 
 
 @contextmanager
 def local_workers(count: int) -> Iterator[Executor]:
+    from joblib.externals import loky
+
     pool = loky.ProcessPoolExecutor(
         count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
     )

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from theorycheck.core.cache import digest
+from theorycheck.core.cache import digest, remembered
 from theorycheck.core.errors import InputError
 from theorycheck.theory import catalog
 from theorycheck.theory.claims.claim import Claim, Claims
@@ -68,11 +68,18 @@ class Digests:
         assumed = [proofs.get(id) for id in self._claims.always_assumed]
         return digest(self.statement(claim), proofs.get(claim.id), facts, assumed)
 
+    def graph(self) -> dict[str, set[str]]:
+        """What each proof cites. Written ones are read for this, and refused if they are faulty."""
+        claims = self._claims
+        return remembered(
+            lambda: (citations(claims, {}), claims.tables["lemmas"], claims.tables["proofs"]),
+            lambda: citations(claims, scripts_of(claims)),
+        )
+
     @cached_property
     def _chains(self) -> tuple[dict[str, str], dict[str, str]]:
-        claims, written = self._claims, scripts_of(self._claims)
-        graph, texts = citations(claims, written), {**claims.tables["lemmas"]}
-        texts |= claims.tables["proofs"]
+        claims, graph = self._claims, self.graph()
+        texts = {**claims.tables["lemmas"], **claims.tables["proofs"]}
         stated = {id: [*map(self.statement, claims.both(id))] for id in claims.ids}
         scripts: dict[str, str] = {}
         proofs: dict[str, str] = {}

@@ -51,19 +51,26 @@ class Library:
     def __init__(
         self,
         claims: Claims,
-        kept: Mapping[str, Certificate],
+        kept: Mapping[str, Certificate] | None,
         seconds: float = SECONDS,
         *,
         gives_up: bool = False,
     ) -> None:
-        """If it `gives_up`, it searches no further in a script that cannot be finished."""
-        self.claims, self.kept, self.seconds, self.gives_up = claims, kept, seconds, gives_up
+        """If it `gives_up`, it searches no further in a script that cannot be finished.
+
+        With no certificates given, it reads those beside the theory once it needs them.
+        """
+        self.claims, self._kept, self.seconds, self.gives_up = claims, kept, seconds, gives_up
         self.certificates: dict[str, Certificate] = {}
         """Those that the kernel has accepted, by the place of their step."""
         self.searched: dict[str, Certificate] = {}
         """Those of them that were not kept."""
         self._lemmas: dict[str, Checked] = {}
         self._answers: dict[tuple[str, Obligation, bool], Certificate | None] = {}
+
+    @cached_property
+    def kept(self) -> Mapping[str, Certificate]:
+        return keeping.read(self.claims) if self._kept is None else self._kept
 
     @cached_property
     def scripts(self) -> Mapping[str, Script]:
@@ -158,13 +165,16 @@ class Library:
         stated = premises[id].conditions if id in premises else ()
         return bool(stated) and all(bounds_below(c) and {*names(c)} <= fixed for c in stated)
 
+    def searched_in(self, id: str) -> dict[str, Certificate]:
+        return {key: x for key, x in self.searched.items() if key.rpartition("/")[0] == id}
+
     def _said(self, step: Step) -> list[Sentence]:
         return list(sentences.of_step(self.construction, self.claims.as_printed, step))
 
     def _check(self, script: Script, goals: Sequence[Sentence], seconds: float) -> Checked:
         def check() -> tuple[Any, ...]:
             found = self._check_steps(script, goals, seconds)
-            new = {k: x for k, x in self.searched.items() if k.rpartition("/")[0] == script.id}
+            new = self.searched_in(script.id)
             cited = [(claim.id, claim.form) for claim in found.claims]
             return found.fault, found.open_steps, found.hypotheses, cited, new
 
@@ -266,4 +276,4 @@ class Library:
 @lru_cache(maxsize=8)
 def library_of(claims: Claims) -> Library:
     """With the certificates that are kept beside the theory."""
-    return Library(claims, keeping.read(claims) if claims.tables["proofs"] else {}, gives_up=True)
+    return Library(claims, None if claims.tables["proofs"] else {}, gives_up=True)

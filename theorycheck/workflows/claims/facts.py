@@ -60,7 +60,7 @@ def _sign(claims: Claims, name: str) -> Claim:
     formulas = [
         (claim.expand(part.condition), part.scope)
         for claim in claims
-        if "run" in claim.tested_on
+        if "run" in claim.tested_on and name in claim.mentions
         for part in claim.parts
     ]
     scopes = dict.fromkeys(

@@ -15,8 +15,10 @@ from theorycheck.empirical import cases
 from theorycheck.empirical.search import BUDGETS
 from theorycheck.report.schema import ScriptEntry
 from theorycheck.solver.lemmas.parameters import PROOF
+from theorycheck.solver.scripts import keeping
+from theorycheck.solver.scripts.keeping import Certificate
 from theorycheck.solver.scripts.library import library_of
-from theorycheck.theory.claims import Claim
+from theorycheck.theory.claims import Claim, Claims
 from theorycheck.theory.claims.lemmas import is_lemma
 from theorycheck.theory.digests import digests_of
 from theorycheck.workflows.claims import facts
@@ -57,10 +59,10 @@ def general(jobs: Jobs) -> General:
     for done, claim in enumerate(sought):
         jobs.progress("Proving", done / len(sought))
         proofs.append(tester.prove(claim))
-    library = library_of(claims)
-    lemmas = [script_entry(library, id) for id in library.scripts if id not in claims.ids]
-    for claim in (c for c in every if library.covers(c) and not c.undecidable):
-        library.of_id(claim.id)  # a cached verdict does not bring its script's certificates
+    scripts = {
+        id: _written(claims, id) for table in ("lemmas", "proofs") for id in claims.tables[table]
+    }
+    lemmas = [entry for id, (entry, _) in scripts.items() if id not in claims.ids]
     conflicts, replayed = facts.conflicts(claims), []
     for done, result in enumerate(replays.values()):
         jobs.progress("Replaying the known counterexamples", done / len(replays))
@@ -71,8 +73,17 @@ def general(jobs: Jobs) -> General:
     large = [claim for claim in claims if claims.large_in(claim) and claim.name not in settled]
     grown = {verdict.name: verdict for verdict in _grown(tester, large, found)}
     found = [v for v in found if v.name not in grown or v.basis is not Basis.SEARCH]
-    new = dict(sorted(library.searched.items()))
+    new = dict(sorted(pair for _, found in scripts.values() for pair in found.items()))
     return General([*found, *grown.values()], replayed, growth(), conflicts, lemmas, new)
+
+
+def _written(claims: Claims, id: str) -> tuple[ScriptEntry, dict[str, Certificate]]:
+    """How a written proof stands, and those of its certificates that had to be searched for."""
+    library, digests = library_of(claims), digests_of(claims)
+    return remembered(
+        lambda: ("written", digests.script(id), keeping.digest(claims)),
+        lambda: (script_entry(library, id), library.searched_in(id)),
+    )
 
 
 def _inputs(tester: ClaimTester, claims: Sequence[Claim]) -> dict[Key, object]:

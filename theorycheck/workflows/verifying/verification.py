@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from theorycheck.core import DEFAULT_THEORY
+from theorycheck.core.cache import remembered
 from theorycheck.core.errors import InputError
 from theorycheck.core.progress import Progress, silent
 from theorycheck.core.results import Verdict
@@ -23,7 +24,8 @@ from theorycheck.report.record import Report
 from theorycheck.report.schema import SCHEMA, TheoryEntry
 from theorycheck.theory import Setting, Theory, catalog, check, load_setting
 from theorycheck.theory.claims import Claim, Claims, trust
-from theorycheck.theory.construction import construction_of, scripts_of
+from theorycheck.theory.construction import construction_of
+from theorycheck.theory.digests import digests_of
 from theorycheck.theory.setting_sources import SettingSource
 from theorycheck.workflows.claims import facts, workers
 from theorycheck.workflows.claims.assessment import assess_all
@@ -65,12 +67,12 @@ def verify(
         check(setting)
         if has_model:
             setting.numbers(without=tester.claims.spare)
-    scripts_of(tester.claims)
     is_named = isinstance(model, str | Path | None)
     with (
         remembering(loaded, workers.portable(model)) if cache and is_named else nullcontext(),
         Jobs.of(tester, model, progress) as jobs,
     ):
+        digests_of(tester.claims).graph()  # which refuses a faulty written proof
         started = [] if is_blank else [runs.observe(jobs, s, has_model=has_model) for s in chosen]
         general = anywhere.general(jobs)
         observed = [result() for result in started] or [(runs.no_run(tester.claims, chosen[0]), [])]
@@ -85,7 +87,11 @@ def _report(
     elsewhere = [*general.verdicts, *anywhere.saved_in(tester, saved)]
     elsewhere += anywhere.followed_up(tester, [*elsewhere, *at_settings])
     elsewhere += anywhere.searched(jobs, [*elsewhere, *at_settings])
-    is_built = scripts_of(claims) or claims.tables["indices"]
+    is_built = any(claims.tables[table] for table in ("lemmas", "proofs", "indices"))
+    built = remembered(
+        lambda: ("built", is_built),
+        lambda: list(built_entries(construction_of(claims))) if is_built else [],
+    )
     of_facts = [v for v in (*elsewhere, *at_settings) if (v.id, v.form) not in claims.forms]
     false = facts.broken(of_facts) | general.conflicts
     general = replace(general, verdicts=list(facts.without(elsewhere, false)))
@@ -110,7 +116,7 @@ def _report(
             "statements": statements(tester, assessed, graded),
             "findings": graded,
             "facts": list(fact_entries(claims, of_facts, general.conflicts)),
-            "construction": list(built_entries(construction_of(claims))) if is_built else [],
+            "construction": built,
             "lemmas": general.lemmas,
             "certificates": general.certificates,
             "trusted": trust.in_words(claims, (name for v in verdicts for name in v.trusts)),

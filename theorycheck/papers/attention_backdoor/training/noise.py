@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.blas import dsymv
+from scipy.linalg.blas import dsymv, dtrmm
 from scipy.linalg.lapack import dpstrf
 
 from .attention import Array
@@ -63,8 +63,9 @@ class Gram:
 
     def with_fresh(self, random: np.random.Generator, count: int) -> Array:
         # Pivoting allows a singular matrix, and a trigger's row is zero.
-        factor, order, rank, _ = dpstrf(self.scale * self.weighted)
-        products = random.standard_normal((count, rank)) @ np.triu(factor)[:rank]
+        factor, order, rank, _ = dpstrf(self.weighted.T)
+        normals = np.pad(random.standard_normal((count, rank)), ((0, 0), (0, len(factor) - rank)))
+        products = dtrmm(np.sqrt(self.scale), factor, normals, side=1)  # which copies no triangle
         return np.asarray(products[:, np.argsort(order)])
 
 
