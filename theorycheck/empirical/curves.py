@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from theorycheck.core.curves import Curve, Margin
 from theorycheck.core.numbers import finite
 from theorycheck.core.results import Verdict
-from theorycheck.core.verdict import Basis
+from theorycheck.core.verdict import Basis, Form
 from theorycheck.formula.printing import to_latex, to_text
 from theorycheck.formula.tree import Call, Comparison, Expr, Reduction
 from theorycheck.theory.claims import Claim, Claims
@@ -43,7 +43,16 @@ def plotted(claims: Claims) -> list[Claim]:
     return [claim for claim in tested if claim in chosen or claim.role == "condition"]
 
 
-def summed(claims: Claims, scope: str, written: Comparison) -> list[list[str]]:
+def with_sums(claims: Claims, scope: str, curve: Curve) -> Curve:
+    """These name other claims, so they are added to a curve that may come from the cache."""
+    parts = claims.forms[curve["id"], Form(curve["form"])].parts
+    written = (part.condition for part in parts if part.scope == scope)
+    for margin, condition in zip(curve["comparisons"], written, strict=True):
+        margin["sums"] = _summed(claims, scope, condition)
+    return curve
+
+
+def _summed(claims: Claims, scope: str, written: Comparison) -> list[list[str]]:
     """For each side, the claims that have there the very term that it sums over the steps."""
 
     def sums_to(side: Expr, step: Comparison) -> bool:
@@ -92,7 +101,11 @@ class Curves:
             track.add(plain, index, steps, self._stride)
 
     def to_json(self, verdicts: Iterable[Verdict]) -> list[Curve]:
-        """Each curve under the reading that gave its claim's verdict."""
+        found = self.by_scope(verdicts).items()
+        return [with_sums(self.claims, scope, curve) for (_, scope), curve in found]
+
+    def by_scope(self, verdicts: Iterable[Verdict]) -> dict[tuple[Claim, str], Curve]:
+        """Each under the reading that gave its claim's verdict. They do not have their `sums`."""
         read = {v.name: v.reading for v in verdicts if v.basis is Basis.TRAJECTORY}
         shown: dict[tuple[Claim, str], _Track] = {}
         for track in (track for track in self._tracks if len(track.rows) > 1):
@@ -100,10 +113,10 @@ class Curves:
                 track.claim.name
             ):
                 shown[track.claim, track.scope] = track
-        return [
-            finite(track.to_json(self.claims, _entry(track, shown.values())))
-            for track in shown.values()
-        ]
+        return {
+            key: finite(track.to_json(self.claims, _entry(track, shown.values())))
+            for key, track in shown.items()
+        }
 
 
 def _entry(track: "_Track", tracks: Iterable["_Track"]) -> int:
@@ -144,7 +157,7 @@ class _Margin:
         order = np.lexsort((rows["room"], ~rows["fails"], stretch))
         self.rows = rows[order[np.unique(stretch[order], return_index=True)[1]]]
 
-    def to_json(self, sides: list[int], sums: list[list[str]], *, eventually: bool) -> Margin:
+    def to_json(self, sides: list[int], *, eventually: bool) -> Margin:
         rows = np.concatenate([self.rows[self.rows["index"] < self.last["index"]], self.last])
         first = self.first_failure
         if eventually:  # only the last step counts
@@ -155,7 +168,7 @@ class _Margin:
         return {
             "operator": self.test.written.operator,
             "sides": sides,
-            "sums": sums,
+            "sums": [],
             "step": rows["step"].tolist(),
             "values": rounded(-rows["room"] if self.test.written.hides_constant else rows["room"]),
             "fails": np.flatnonzero(rows["fails"]).tolist(),
@@ -246,7 +259,6 @@ class _Track:
             "comparisons": [
                 margin.to_json(
                     [order.index(side) for side in margin.test.written.parts],
-                    summed(claims, self.scope, margin.test.written),
                     eventually=self.claim.eventually,
                 )
                 for margin in self.margins

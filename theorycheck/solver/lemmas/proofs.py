@@ -138,7 +138,10 @@ class Prover:
         return replace(verdict, certified=True, proof=proof)
 
     def _by_solver(self, claim: Claim) -> Verdict:
-        verdict = by_solver(self.claims, claim)
+        verdict = remembered(
+            lambda: ("solved", digests_of(self.claims).statement(claim)),
+            lambda: by_solver(self.claims, claim),
+        )
         assumed = [lemma for id in verdict.trusts if (lemma := self.claims.assumed_claim(id))]
         others = [name for name in verdict.trusts if not self.claims.assumed_claim(name)]
         trusts = (*self._trusted(assumed, claim), *others)

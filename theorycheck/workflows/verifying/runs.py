@@ -11,7 +11,7 @@ from theorycheck.core.progress import Progress, silent
 from theorycheck.core.results import Verdict
 from theorycheck.core.verdict import Outcome
 from theorycheck.empirical.at_setting import at_setting
-from theorycheck.empirical.curves import Curves, plotted, summed
+from theorycheck.empirical.curves import Curves, plotted, with_sums
 from theorycheck.empirical.own_run.curves import whole_curves
 from theorycheck.models.loading import runs_itself
 from theorycheck.models.recurrences import simulating
@@ -38,16 +38,14 @@ def observe(jobs: Jobs, setting: Setting, *, has_model: bool) -> Callable[[], Ob
     uses = statements(claims.theory) if runs_itself(claims.theory) else []
     inputs: dict[str | None, list[object]] = defaultdict(list, {_ITSELF: [uses]})
     for claim in _every(claims):
-        parts = claim.parts if claim in drawn else None
-        sums = parts and [summed(claims, part.scope, part.condition) for part in parts]
-        inputs[claim.id].append((statement(claim), sums))
+        inputs[claim.id].append((statement(claim), claim in drawn))
     results = jobs.start(_observed, inputs, setting, has_model, progress=jobs.progress)
 
     def joined() -> Observed:
         found = results()
         run: RunEntry = found.pop(_ITSELF)
         verdicts = [verdict for own, _ in found.values() for verdict in own]
-        run["curves"] = [curve for _, own in found.values() for curve in own]
+        run["curves"] = [with_sums(claims, *pair) for _, own in found.values() for pair in own]
         run["curves"] += whole_curves(claims, setting, verdicts)
         return run, verdicts
 
@@ -74,8 +72,8 @@ def _observed(
     verdicts = at_setting(claims, tested, setting, stages, watcher=curves, progress=progress)
     for verdict in verdicts:
         found[verdict.id][0].append(verdict)
-    for curve in curves.to_json(verdicts):
-        found[curve["id"]][1].append(curve)
+    for (claim, scope), curve in curves.by_scope(verdicts).items():
+        found[claim.id][1].append((scope, curve))
     return found
 
 
