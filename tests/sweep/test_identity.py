@@ -168,6 +168,14 @@ def test_two_models_each_import_the_file_beside_them():
         assert swept(f"out{out}", model=f"{k}/model.py").array("y").tolist() == [k, 4 * k]
 
 
+def test_an_import_path_that_the_caller_restores_brings_in_no_other_models_file():
+    earlier = []
+    for k in (2, 3, 4):
+        write({f"{k}/model.py": model("import helper", "", "helper.K"), f"{k}/helper.py": f"K={k}"})
+        assert swept(f"out{k}", model=f"{k}/model.py").array("y").tolist() == [k, 4 * k]
+        sys.path[:] = earlier = earlier or list(sys.path)
+
+
 def test_an_edit_during_a_sweep_stops_it_and_mixes_no_rows():
     write({"model.py": model("import helper", "", "helper.K"), "helper.py": "K = 2"})
     with pytest.raises(tc.InputError, match="when the sweep began"):

@@ -60,7 +60,7 @@ class _Loaded:
 
 _LOADED: dict[Path, _Loaded] = {}
 _ADDED: set[str] = set()
-"""The folder that we put on `sys.path`, if any."""
+"""Every folder that we have put on `sys.path`, since a caller may restore an earlier path."""
 
 
 def load_file(path: Path) -> ModuleType:
@@ -97,7 +97,6 @@ def _import_from(folder: str) -> None:
     """Let a model import the files beside it, and not those beside another model."""
     if folder not in sys.path:
         sys.path[:] = [*(entry for entry in sys.path if entry not in _ADDED), folder]
-        _ADDED.clear()
         _ADDED.add(folder)
 
 
