@@ -5,7 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
-from importlib import import_module
+from importlib import util
 from pathlib import Path
 from unittest import mock
 
@@ -390,8 +390,9 @@ def test_nothing_is_kept_if_the_models_data_was_read_unwatched(tmp_path, work, m
     reading = "from pathlib import Path\nX = float((Path(__file__).parent / 'x.txt').read_text())"
     model = "import read_early\n" + MODEL % "read_early.X"
     write(tmp_path, ONE_CLAIM | {"model.py": model, "read_early.py": reading, "x.txt": "0.5"})
-    monkeypatch.syspath_prepend(tmp_path)
-    import_module("read_early")
+    spec = util.spec_from_file_location("read_early", tmp_path / "read_early.py")
+    monkeypatch.setitem(sys.modules, "read_early", util.module_from_spec(spec))
+    spec.loader.exec_module(sys.modules["read_early"])
     verified(tmp_path)
     work.clear()
     verified(tmp_path)

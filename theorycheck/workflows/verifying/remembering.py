@@ -32,13 +32,13 @@ def remembering(theory: Theory, model: str | Path | None) -> Iterator[None]:
                 yield
             finally:
                 read = files.reads().copy()
-                whole = dict(sorted((data | read).items()))
-                manifests["data"] = list(whole)
-                memory.context = common, whole
                 seen = [*code.items(), *examples.items(), *data.items(), *read.items()]
                 seen += [(str(keeping.path_of(claims)), keeping.digest(claims))]
                 if _is_edited(theory, claims.digest) or any(of_file(k) != x for k, x in seen):
                     memory.fresh.clear()
+                elif memory.fresh:
+                    whole = dict(sorted((data | read).items()))
+                    manifests["data"], memory.context = list(whole), (common, whole)
 
 
 def _shipped_beside(theory: Theory) -> list[Path]:
