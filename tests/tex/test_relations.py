@@ -146,10 +146,32 @@ def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
             r"Let $A \in \mathbb{R}^{d \times d}$. \section{b} \[ A > 1 \] \[ y = Ax \]",
             "a matrix elsewhere",
         ),
+        (r"Let $u, h \in \mathbb{R}^n$. \[ H(u) h = -G(u) \]", "shows that H(…) is a number"),
+        (r"Let $c \in \mathbb{R}^k, B \in \mathbb{R}^{k \times n}$. \[ Bu = c \]", "be square"),
+        (r"\[ 2 \psi = \begin{pmatrix} a \\ b \end{pmatrix} \]", "shows that \\\\begin{pmatrix}"),
+        (r"\[ \|r\| \le 1 \] \[ r - \mu \kappa = 0 \]", "is a vector."),
+        (r"\[ \nabla_u g - \nabla_u h = [a_i]_{i=1}^k \]", "[a_{i}]_{i=1}^{k} is a vector"),
+        (r"\[ \arg\min_u J(u, b) = u^2 + b u \]", "u is bound on the left"),
     ],
 )
 def test_the_words_around_a_display_can_cast_doubt_on_it(text, doubt, imported):
     assert doubt in str(imported(text)[1]["claims"])
+
+
+@pytest.mark.parametrize(
+    ("text", "formula"),
+    [
+        (r"Let $u \in \mathbb{R}^n, B \in \mathbb{R}^{n \times n}$. \[ Bu = c \]", "B @ u == c"),
+        (r"Let $u \in \mathbb{R}^n$ and $a \in \mathbb{R}$. \[ v = a u \]", "v == a*u"),
+    ],
+)
+def test_a_type_that_follows_from_the_declarations_is_not_doubted(text, formula, imported):
+    (claim,) = imported(text)[1]["claims"].values()
+    assert (claim["formula"], claim.get("doubts")) == (formula, None)
+
+
+def test_the_entries_of_a_matrix_are_numbers(formulas):
+    assert formulas(r"The matrix $B$ has \[ B_{ij} c = c B_{ji} \]") == ["B[i, j]*c == c*B[j, i]"]
 
 
 @pytest.mark.parametrize("operand", [r"\mathbb{E}[h(u, w)]", r"\mathbb{E}\, h(u, w)", "F[u + w]"])

@@ -24,6 +24,7 @@ _SAID = re.compile(
     r"|\0(be|is|are|denotes?) ((\$[^$]*\$|[\w-]+) ){0,4}(matri(x|ces)|vectors?)\b"
 )
 """A type in the words just before a formula, or just after it."""
+_SQUARE = re.compile(r"\{(.+)\\cdot ?\1\}|symmetric|square |definite")
 DECLARED = 3
 """How many uses a declaration outweighs."""
 
@@ -87,6 +88,15 @@ class Around:
 
     def declarations(self, row: Row) -> Iterator[tuple[Item, bool, int]]:
         r"""In `x, y \in \mathbb{R}^d` or `f: X \to \mathbb{R}`: names, if applied, and ranks."""
+        pending: Row = ()
+        for piece in split(row, ","):
+            pending += (Item(","), *piece) if pending else piece
+            if any(item.head in (r"\in", r"\to") for item in piece):
+                yield from self._declared(pending)
+                pending = ()
+        yield from self._declared(pending) if pending == row else ()
+
+    def _declared(self, row: Row) -> Iterator[tuple[Item, bool, int]]:
         is_function = bool(row[1:]) and row[1].head == ":"
         named, *spaces = split(row, r"\to" if is_function else r"\in")
         space = latex_of(spaces[0]).rstrip(".,") if len(spaces) == 1 else ""
@@ -96,11 +106,10 @@ class Around:
         for piece in [row[:1]] if is_function else split(named, ","):
             if rank is None or len(piece) != 1 or not piece[0].is_letter:
                 continue
-            if rank == MATRIX and not re.search(
-                r"\{(.+)\\cdot ?\1\}|symm|squar|defin", space + self.math.trail
-            ):
-                self.add(("oblong", piece[0].bare.latex), True)
             is_symmetric = re.match(r"(\\mathbb\{)?S", space) and names.is_capital(piece[0])
+            words = f"{self.math.lead[-30:]}{space}{self.math.trail}"
+            if is_symmetric or (rank == MATRIX and _SQUARE.search(words)):
+                self.add(("square", names.core(piece[0]).latex), True)
             yield piece[0], is_function, MATRIX if is_symmetric else rank
 
     def is_applied(self, name: Item, bracket: Item) -> tuple[bool, str]:

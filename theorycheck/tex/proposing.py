@@ -1,7 +1,8 @@
 """The type of each name in each relation: what the formula allows, and the evidence favours."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,10 +11,10 @@ from theorycheck.formula.printing import GREEK
 from theorycheck.formula.whole.juxtaposition import COLUMN, MATRIX, NUMBER
 from theorycheck.tex import names
 from theorycheck.tex.displays import DEFINES, READ, Link, links
-from theorycheck.tex.evidence import DECLARED, FILE, PAPER, PASSAGE, SECTION, Around, Evidence
-from theorycheck.tex.items import Item, Row, UnreadError, row_of
+from theorycheck.tex.evidence import DECLARED, PAPER, PASSAGE, SECTION, Around, Evidence
+from theorycheck.tex.items import Item, Row, UnreadError, everything_in, row_of
 from theorycheck.tex.outline import Math, Paper
-from theorycheck.tex.ranks import RANKS, Typing, Unknown, nodes_in
+from theorycheck.tex.ranks import Forms, Typing, Unknown, nodes_in, use_with
 from theorycheck.tex.stream import text_of
 from theorycheck.tex.terms import Builder, Node
 
@@ -29,8 +30,8 @@ class Relation:
     why: str = ""
     """Why it is not read, if it is not."""
     doubts: list[str] = field(default_factory=list)
-    unsure: dict[Unknown, str] = field(default_factory=dict)
-    """The doubt about each type that has one."""
+    unsure: dict[Unknown, list[str]] = field(default_factory=dict)
+    """The doubts about each type."""
 
     @property
     def math(self) -> Math:
@@ -73,13 +74,15 @@ def relations_of(paper: Paper) -> list[Relation]:
 def _declare(around: Around, row: Row) -> None:
     for item, is_function, rank in around.declarations(row):
         own = names.scripted(item)
-        use = "call" if is_function else "member" if own.indices else "value"
-        _vote(around, Unknown((item if is_function else own.name).latex, use), item, rank, DECLARED)
+        use = "call" if is_function else use_with(len(own.indices))
+        unknown = Unknown((item if is_function else own.name).latex, use)
+        _vote(around, unknown, item, rank, DECLARED)
+        around.add(("shown", unknown), rank, DECLARED)
 
 
 def _questions(unknown: Unknown, name: Item | None) -> list[object]:
     """Failing evidence on `x^*`, that on `x`, `x_t` and `\\bar x` will do."""
-    is_letter = name and unknown.use != "call" and not name.sub
+    is_letter = name and unknown.use not in ("call", "entry") and not name.sub
     return [unknown, *([("rank", names.core(name).latex)] if name and is_letter else [])]
 
 
@@ -107,10 +110,29 @@ def _examine(relation: Relation) -> None:
         raise UnreadError("No types make sense of it. Does it compare vectors entry by entry?")
     typing.narrow()
     for unknown, name in _names(typing).items():
-        if typing.open[unknown] != RANKS and typing.open[unknown]:
-            allowed = (rank for rank in _by_looks(name) if rank in typing.open[unknown])
-            if len(typing.open[unknown]) == 1 or NUMBER not in typing.open[unknown]:
-                _vote(relation.around, unknown, name, next(allowed))
+        allowed = [rank for rank in _by_looks(name) if rank in typing.open[unknown]]
+        if len(allowed) == 1 or (allowed and NUMBER not in allowed):
+            _vote(relation.around, unknown, name, allowed[0])
+            if len(allowed) == 1 or (name and allowed[0] == COLUMN):
+                relation.around.add(("shown", unknown), allowed[0])
+    for node in nodes_in(typing.relation):
+        for part in node.parts if node.rule in ("matrices", "of a matrix", "power") else ():
+            if part.name:
+                relation.around.add(("square", names.core(part.name).latex), True)
+    if sign == "==":
+        relation.doubts += _rebound(*rows)
+
+
+def _rebound(left: Row, right: Row) -> Iterator[str]:
+    r"""In `\min_x L(x) = f(x) + g(x)`, the right side spells out L, and not the minimum."""
+    is_bound = {item.sub[0].bare for row in everything_in(right) for item in row if _binds(item)}
+    for item in filter(_binds, left[:2]):
+        if (x := item.sub[0].bare) not in is_bound and x.latex in names.letters_in(right):
+            yield f"{x.latex} is bound on the left and free on the right, which may define a part."
+
+
+def _binds(item: Item) -> bool:
+    return bool(item.sub) and bool(re.search("min|max|sup|inf", item.head + item.text))
 
 
 def _without_big_o(left: Row, right: Row, *, is_equation: bool) -> tuple[Row, Row] | None:
@@ -154,7 +176,7 @@ def _settle(relation: Relation, typing: Typing, *, is_final: bool) -> None:
             typing.open[unknown] = frozenset([MATRIX])
     ranks = {unknown: min(typing.open[unknown]) for unknown in named}
     if is_final:
-        relation.unsure = dict(_doubts(relation, named, ranks, allowed))
+        relation.unsure = _doubts(relation.around, typing, ranks, allowed)
         return
     for unknown, rank in ranks.items():
         if rank != NUMBER and seen[unknown][0] > PASSAGE and rank != wishes[unknown][0]:
@@ -178,27 +200,44 @@ def _likely_matrices(typing: Typing) -> Iterator[Unknown]:
 
 
 def _doubts(
-    relation: Relation,
-    named: dict[Unknown, Item | None],
-    ranks: dict[Unknown, int],
-    allowed: dict[Unknown, frozenset[int]],
-) -> Iterator[tuple[Unknown, str]]:
-    for unknown, rank in ranks.items():
-        level, seen = relation.around.nearest(*_questions(unknown, named[unknown]), start=PASSAGE)
-        shown = unknown.spelling + {"member": "_…", "call": "(…)"}.get(unknown.use, "")
-        if unknown.use == "term":
-            continue
-        _, around = relation.around.nearest(unknown, start=SECTION)
-        others = (n for votes in (seen, around) for other, n in votes.items() if other != rank)
-        if level <= SECTION and max(others, default=0) >= DECLARED:
-            yield unknown, f"{shown} is {NOUNS[rank]} here, and something else nearby."
-        elif len(allowed[unknown]) > 1 and (level >= FILE or not seen[rank]):
-            yield unknown, f"Nothing nearby shows that {shown} is {NOUNS[rank]}."
-        elif rank == NUMBER and MATRIX in allowed[unknown] and _is_ever_a_matrix(relation, unknown):
-            yield unknown, f"{shown} is a number here, and a matrix elsewhere."
-        elif rank == MATRIX and relation.around.shows(("oblong", unknown.spelling), SECTION):
-            yield unknown, f"{shown} is taken to be square."
+    around: Around, typing: Typing, ranks: dict[Unknown, int], allowed: dict[Unknown, Forms]
+) -> dict[Unknown, list[str]]:
+    """A type is sure only if the paper shows it nearby, or it follows from types that it shows."""
+    named, given = _names(typing), Typing(typing.relation)
+    shown = {unknown: _shown(around, unknown, name) for unknown, name in named.items()}
+    given.open = {
+        u: frozenset([r]) if set(shown[u]) == {r} else allowed[u] for u, r in ranks.items()
+    }
+    given.narrow()
+
+    def of(unknown: Unknown, rank: int) -> Iterator[str]:
+        name, what = named[unknown], f"{unknown} is {NOUNS[rank]}"
+        level, seen = around.nearest(*_questions(unknown, name), start=PASSAGE)
+        nearby = [seen, around.nearest(unknown, start=SECTION)[1]] * (level <= SECTION)
+        if any(n >= DECLARED for votes in nearby for other, n in votes.items() if other != rank):
+            yield f"{what} here, and something else nearby."
+        elif len(given.open[unknown]) > 1:
+            yield f"Nothing nearby shows that {what}."
+        elif rank == NUMBER and MATRIX in allowed[unknown] and _is_ever_a_matrix(around, unknown):
+            yield f"{what} here, and a matrix elsewhere."
+        if (
+            rank == MATRIX
+            and name
+            and not around.shows(("square", names.core(name).latex), SECTION)
+        ):
+            yield f"{unknown} is taken to be square."
+
+    return {unknown: list(of(unknown, rank)) for unknown, rank in ranks.items()}
 
 
-def _is_ever_a_matrix(relation: Relation, unknown: Unknown) -> bool:
-    return relation.around.nearest(unknown, start=PAPER)[1][MATRIX] >= DECLARED
+def _shown(around: Around, unknown: Unknown, name: Item | None) -> Counter[Hashable]:
+    """The ranks that a declaration gives it nearby, or that a formula leaves it no choice of."""
+    plain = Unknown(names.core(name).latex, "value") if name and not name.sub else unknown
+    level, seen = around.nearest(
+        ("shown", unknown), ("shown", plain if unknown.use == "value" else unknown), start=PASSAGE
+    )
+    return seen if level <= SECTION else Counter()
+
+
+def _is_ever_a_matrix(around: Around, unknown: Unknown) -> bool:
+    return around.nearest(unknown, start=PAPER)[1][MATRIX] >= DECLARED

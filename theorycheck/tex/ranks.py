@@ -24,6 +24,7 @@ _TIMES = {
 }  # fmt: skip
 _DOTTED = {**_TIMES, (COLUMN, COLUMN): NUMBER}
 _TURNED = {ROW: COLUMN, COLUMN: ROW, MATRIX: MATRIX}
+_SHOWN = 40  # characters of a term, in a doubt
 _FIXED = {
     "number term": _ONLY_NUMBER,
     "matrix term": frozenset([MATRIX]),
@@ -36,12 +37,21 @@ class Unknown(NamedTuple):
 
     spelling: str
     use: str
-    """`value`, `member`, `call` or `term`."""
+    """`value`, `member`, `entry`, `call` or `term`."""
+
+    def __str__(self) -> str:
+        text = self.spelling if len(self.spelling) <= _SHOWN else f"{self.spelling[:_SHOWN]}…"
+        return text + {"member": "_…", "entry": "_…", "call": "(…)"}.get(self.use, "")
+
+
+def use_with(indices: int) -> str:
+    """`A_{ij}` is seldom of the type of A, as `x_t` is of that of x."""
+    return ("value", "member", "entry")[min(indices, 2)]
 
 
 def unknown_of(node: Node) -> Unknown | None:
     if node.name:
-        use = "call" if node.rule.startswith("call") else "member" if node.parts else "value"
+        use = "call" if node.rule.startswith("call") else use_with(len(node.parts))
         return Unknown(node.name.latex, use)
     return Unknown(latex_of(node.row), "term") if node.rule.endswith(" term") else None
 

@@ -152,6 +152,8 @@ class Builder:
             return self.term(row[:2] if after else row, "a function that has no formula", "number")
         if item.is_letter:
             return self._named(row)
+        if any(each.head in ("==", r"\in") for each in item.sub):
+            return self.term(row[:1], "a list of values, or a value at a point")
         return self._raised(self._enclosed(item), item.sup, row[:1])
 
     def _chance(self, row: Row) -> Node:

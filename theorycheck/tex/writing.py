@@ -107,6 +107,7 @@ class Writer:
                 is_general = self.relation.around.shows("any norm", SECTION)
                 self._doubt(node, "a Euclidean norm", node.template.endswith("|") and is_general)
             case "call" if self._is_function(node) and node.name:
+                self._doubt_type(node)
                 symbol = Proposed(node.name.latex, "function")
                 return f"{self._word(symbol, names.identifier(node.name))}({self.latex(parts[0])})"
             case "gradient" if self._is_function(parts[0]):
@@ -124,10 +125,14 @@ class Writer:
         forms = tuple(map(self.typing.form, (call, *call.parts)))
         return call.rule == "call" and forms == (NUMBER, COLUMN)
 
+    def _doubt_type(self, node: Node) -> None:
+        if unknown := self.typing.unknowns.get(node):
+            self.doubts += self.relation.unsure[unknown]
+
     def _type(self, node: Node) -> SymbolType:
         """It is asked of each name that is written, and so is the place to note doubts."""
-        latex, unknown = latex_of(node.row), self.typing.unknowns.get(node)
-        self.doubts += [self.relation.unsure[unknown]] if unknown in self.relation.unsure else []
+        self._doubt_type(node)
+        latex = latex_of(node.row)
         within = SECTION if latex in _SIZES else PASSAGE
         is_whole = self.relation.around.shows(("whole", latex), within)
         rank = abs(self.typing.form(node))
