@@ -151,6 +151,9 @@ def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
         (r"\[ 2 \psi = \begin{pmatrix} a \\ b \end{pmatrix} \]", "shows that \\\\begin{pmatrix}"),
         (r"\[ \|r\| \le 1 \] \[ r - \mu \kappa = 0 \]", "is a vector."),
         (r"\[ \nabla_u g - \nabla_u h = [a_i]_{i=1}^k \]", "[a_{i}]_{i=1}^{k} is a vector"),
+        (r"\[ \nabla_z L = h'(z) \] \[ a h'(u) = b \]", "shows that h^{\\\\prime}(…) is"),
+        (r"\[ a = \sum_{k=0}^t c_k \] \[ b = \sum_k h_k \]", "k is taken to run from 1 to t"),
+        (r"\[ b = \sum_{j,k} h_{jk} \]", "k is taken to run from 1 to n"),
         (r"\[ \arg\min_u J(u, b) = u^2 + b u \]", "u is bound on the left"),
     ],
 )

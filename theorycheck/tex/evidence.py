@@ -64,6 +64,8 @@ class Around:
             for before, item, after in zip_longest((None, *row[:-1]), row, row[1:]):
                 if item and item.is_letter:
                     self._letter(before, item, after, alone=row is side)
+                elif item and item.head == r"\nabla" and (variable := names.only_letter(item.sub)):
+                    self.add(("rank", names.core(variable).latex), COLUMN)
                 elif item and item.head == "‖" and _is_general(item):
                     self.add("any norm", True)
                 elif item and item.head in (r"\sum", r"\prod") and item.sup and item.sub:

@@ -17,6 +17,8 @@ class Loop(NamedTuple):
     high: Row
     condition: Row = ()
     """What follows the index in it, as `≠ j` does."""
+    is_guessed: bool = False
+    """The paper does not say where it ends."""
 
 
 def loops_of(operator: Item, bound: Container[str], usage: Around) -> list[Loop]:
@@ -40,10 +42,11 @@ def loops_of(operator: Item, bound: Container[str], usage: Around) -> list[Loop]
     if latex_of(below) in ("i<j", r"i\le j", r"i\ne j") and "j" not in bound:  # all such pairs
         last, turned = above or usage.last_index("i"), {"<": ">", "<=": ">="}
         order = Item(turned.get(rest[0].head, rest[0].head))
-        return [Loop(below[0], _ONE, last), Loop(below[2], _ONE, last, (order, below[0]))]
+        first = Loop(below[0], _ONE, last, is_guessed=not above)
+        return [first, first._replace(letter=below[2], condition=(order, below[0]))]
     is_below = re.fullmatch("v(<|<=)v", form)
     if is_below and not above:
         return [Loop(letters[0], _ONE, (rest[1], *(Item("-"), *_ONE) * (rest[0].head == "<")))]
     if rest and not re.fullmatch(r"v(\\ne|>)v", form):
         return []
-    return [Loop(letter, _ONE, above or usage.last_index(letter.head), rest) for letter in letters]
+    return [Loop(x, _ONE, above or usage.last_index(x.head), rest, not above) for x in letters]

@@ -35,6 +35,10 @@ def letters_in(row: Row) -> Iterator[str]:
         yield from (index_name(item) for item in inner if item.is_letter)
 
 
+def only_letter(row: Row) -> Item | None:
+    return row[0] if len(row) == 1 and row[0].is_letter else None
+
+
 def index_name(item: Item) -> str:
     return item.bare.latex + "'" * sum(mark.head == "'" for mark in item.sup)
 

@@ -175,7 +175,7 @@ class Builder:
         if not (loops and row[1:]):
             return self.term(row, _what(item), "any" if is_sum else "number")
         inner, template, parts = self, "", list[Node]()
-        for index, low, high, other in loops:
+        for index, low, high, other, _ in loops:
             ends = [inner.sum(end) for end in (low, high)]
             inner = replace(inner, bound=(*inner.bound, index_name(index)))
             ends += [inner.sum(other[1:])] if other else []
@@ -185,11 +185,10 @@ class Builder:
         body = inner.product(row[1:])
         rule = {r"\sum": "sum", r"\prod": "prod"}.get(item.head, "numbers")
         found = self.node(rule, row, f"({template}#)", *parts, body)
-        unstated = (loop for loop in loops if not (item.sup or item.sub[1:]))
         found.doubts += (
             f"{loop.letter.latex} is taken to run from 1 to {latex_of(loop.high)}."
-            for loop in unstated
-            if not self.usage.shows(("end", loop.letter.head))
+            for loop in loops
+            if loop.is_guessed
         )
         if any(each.head in (*RELATIONS, r"\ne") and each.head != "==" for each in item.sub[1:2]):
             fixed = [x for x in names.letters_in(item.sub[2:3]) if x not in inner.bound]
@@ -202,7 +201,10 @@ class Builder:
         taken = row[:3] if applied else row[:2] if is_named else row
         last, rule = taken[-1], "matrix" if latex_of(row[0].sup) == "2" else "gradient"
         whole = (*taken[:-1], replace(last, sup=())) if applied else taken
-        found = self.term(whole, "a derivative", rule)
+        if rule == "gradient" and (variable := names.only_letter(row[0].sub)):
+            found = self.term(whole, "a derivative", "same", self._named((variable,)))
+        else:
+            found = self.term(whole, "a derivative", rule)
         if applied and last.head == "(" and not (row[0].sub or row[0].sup or last.sub):
             call = self._call(row[1], last, whole[1:])
             if call.rule == "call":
