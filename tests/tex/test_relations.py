@@ -154,6 +154,7 @@ def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
         (r"\[ \nabla_z L = h'(z) \] \[ a h'(u) = b \]", "shows that h^{\\\\prime}(…) is"),
         (r"\[ a = \sum_{k=0}^t c_k \] \[ b = \sum_k h_k \]", "k is taken to run from 1 to t"),
         (r"\[ b = \sum_{j,k} h_{jk} \]", "k is taken to run from 1 to n"),
+        (r"\[ \sum_{t=0}^T h_t(u) = h_0(u) + c \]", "h(…) is used in several ways"),
         (r"\[ \arg\min_u J(u, b) = u^2 + b u \]", "u is bound on the left"),
     ],
 )
@@ -171,6 +172,11 @@ def test_the_words_around_a_display_can_cast_doubt_on_it(text, doubt, imported):
 def test_a_type_that_follows_from_the_declarations_is_not_doubted(text, formula, imported):
     (claim,) = imported(text)[1]["claims"].values()
     assert (claim["formula"], claim.get("doubts")) == (formula, None)
+
+
+def test_a_bracket_that_only_holds_a_base_is_no_argument(formulas):
+    text = r"Let $u^{(i)} \in \mathbb{R}^d$. \[ B = u^{(i)} (u^{(i)})^\top \]"
+    assert formulas(text) == ["B == outer(u[i], u[i])"]
 
 
 def test_the_entries_of_a_matrix_are_numbers(formulas):

@@ -80,7 +80,7 @@ class Around:
         if (before and before.head == r"\nabla") or (after and after.head == ":" and not before):
             self.add(key, True, DECLARED)
         elif after and after.is_bracket:
-            if after.head == "(" and _is_argument(after.parts[0]):
+            if _is_needless(after) and _is_argument(after.parts[0]):
                 self.add(key, True)
         elif any(other and other.head not in ",:" for other in (before, after)) or own.power:
             is_related = any(other and other.head in (r"\in", r"\to") for other in (before, after))
@@ -147,10 +147,10 @@ class Around:
 
 def _is_needless(bracket: Item) -> bool:
     """A product has no need of such a bracket, so it is likely to hold an argument."""
-    is_sum = any(item.head in ("+", "-", "/", r"\frac") for item in bracket.parts[0])
-    return (
-        bracket.head == "(" and not is_sum and (_is_argument(bracket.parts[0]) or not bracket.sup)
-    )
+    inside = bracket.parts[0]
+    is_sum = any(item.head in ("+", "-", "/", r"\frac") for item in inside)
+    holds_a_base = bracket.sup and (not _is_argument(inside) or inside[0].sup)
+    return bracket.head == "(" and not (is_sum or holds_a_base)
 
 
 def _is_general(norm: Item) -> bool:

@@ -163,7 +163,14 @@ class Writer:
 
     def _doubt_namesakes(self) -> None:
         uses = Counter(symbol.latex for symbol in self.words if not symbol.why)
-        twice = (latex for latex, count in uses.items() if count > 1)
+        twice = [latex for latex, count in uses.items() if count > 1]
+        # A term with an index may be the same value as one with another, or with none.
+        calls = [n for n in nodes_in(self.typing.relation) if n.rule.startswith("call")]
+        for call in calls:
+            if call.name and call.bound and not self._is_function(call):
+                letter = call.name.bare
+                others = {other.row for other in calls if other.name and other.name.bare == letter}
+                twice += [f"{letter.latex}(…)"] * (len(others) > 1)
         self.doubts += (f"{x} is used in several ways, which are not tied together." for x in twice)
         for each in self.words:
             if each.indices and each.type == "vector" and each._replace(indices=0) in self.words:
