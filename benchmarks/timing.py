@@ -57,7 +57,8 @@ class Cost(NamedTuple):
 
 def measured(words: Sequence[str], folder: Path, *, source: Path | None = None) -> Cost:
     """One command, run in a folder that also holds its cache. `source` is another checkout."""
-    own = {"XDG_CACHE_HOME": str(folder)} | ({"PYTHONPATH": str(source)} if source else {})
+    own = {"XDG_CACHE_HOME": str(folder), "PYTHONDONTWRITEBYTECODE": ""}  # as once installed
+    own |= {"PYTHONPATH": str(source)} if source else {}
     with tempfile.TemporaryFile("w+") as log:
         started = time.perf_counter()
         arguments = theorycheck(*words).arguments

@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import reduce
 
 import numpy as np
-from scipy.optimize import minimize
 
 from theorycheck.core.clock import Clock
 from theorycheck.empirical.lemmas.space import REACH, Block, Rows, Score, Space
@@ -225,6 +224,8 @@ class Descent:
         room: float | None = None,
     ) -> None:
         """`room` is by how much to meet inequalities, so that rounding will not break them."""
+        from scipy.optimize import minimize  # which a cached `verify` need not load
+
         spare = self.random.choice([1e-4, 1e-7, 1e-7, 0]) if room is None else room
         tight = abs(constraints(step := np.zeros(self.along.shape[1]))[1]).sum(axis=1) == 0
         spare = np.where(equal | tight, 0, spare)  # what no step moves cannot be given room
