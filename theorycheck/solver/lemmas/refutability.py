@@ -40,7 +40,8 @@ from theorycheck.theory.claims import Claim, Claims
 from theorycheck.theory.evaluating.numeric import Evaluator
 
 _SIZES = [0, 0.5, 1, 1, 2, 3, 10, *(2.0**k for k in (-100, -30, -10, -3, 10, 30, 100))]
-_PROBES, _CANDIDATES = 256, 3
+_PROBES, _CANDIDATES, _ROUNDS = 256, 3, 12
+_VARIED = 0.2  # the share of the names that a later trial changes
 _RESOURCES, _SECONDS = 100_000, 10
 _ZERO = number(0)
 
@@ -132,24 +133,48 @@ def _can_be_met(
 def _likely(
     claims: Claims, conditions: tuple[Condition, ...], values: Mapping[str, Any]
 ) -> Iterator[dict[str, float]]:
-    """The trial values that floats show to meet the conditions by the widest margin."""
+    """The trial values that floats show to meet the conditions by the widest margin.
+
+    Few trials meet many conditions at once, so each round varies the nearest of the round before.
+    """
+    nearest: dict[str, float] = {}
+    for round in range(_ROUNDS):
+        columns, slacks = _probed(claims, conditions, values, nearest, round)
+        margin = slacks.min(axis=0)
+        for row in np.argsort(-margin, kind="stable")[:_CANDIDATES]:
+            if margin[row] > -1e-8:
+                yield {name: float(column[row]) for name, column in columns.items()}
+        row = np.nan_to_num(np.minimum(slacks, 0), nan=-1).sum(axis=0).argmax()
+        nearest = {name: column[row] for name, column in columns.items()}
+
+
+def _probed(
+    claims: Claims,
+    conditions: tuple[Condition, ...],
+    values: Mapping[str, Any],
+    nearest: Mapping[str, float],
+    round: int,
+) -> tuple[dict[str, Any], Any]:
+    """Trials of each name, and by how much each condition is met at them."""
     columns: dict[str, Any] = {}
 
     def block(scope: str, name: str) -> Any:
         if name.startswith("1 - "):
             raise KeyError(name)
-        return columns.setdefault(name, _trials(name, _is_positive(claims, name)))
+        trials = _trials(name + "'" * round, _is_positive(claims, name))
+        if name in nearest:
+            is_varied = np.random.default_rng([round, len(columns)]).random(_PROBES) < _VARIED
+            trials = np.where(is_varied, trials, nearest[name])
+        return columns.setdefault(name, trials)
 
-    evaluate, margin = Evaluator(claims, values, {}, block), np.ones(_PROBES)
+    evaluate, slacks = Evaluator(claims, values, {}, block), [np.ones(_PROBES)]
     with np.errstate(all="ignore"):
         for condition in (c for c in conditions if isinstance(c, Comparison)):
             smaller, larger = evaluate(condition.smaller), evaluate(condition.larger)
             slack = (larger - smaller) / (abs(smaller) + abs(larger) + 1e-300)
             slack = -abs(slack) if condition.operator == "==" else slack
-            margin = np.minimum(margin, slack + (-1e-9 if condition.strict else 1e-9))
-    for row in np.argsort(-margin, kind="stable")[:_CANDIDATES]:
-        if margin[row] > -1e-8:
-            yield {name: float(column[row]) for name, column in columns.items()}
+            slacks.append(slack + (-1e-9 if condition.strict else 1e-9))
+    return columns, np.array(np.broadcast_arrays(*slacks))
 
 
 @cache
