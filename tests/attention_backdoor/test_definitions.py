@@ -171,6 +171,19 @@ def test_the_worst_noise_lies_on_the_edge_of_the_good_run(stray):
     assert noise.norm_min > bounds["norm_min"]
 
 
+def test_the_worst_test_noise_is_that_of_a_vector_on_the_edge_of_the_good_run():
+    """Its products with single tokens are read off, and then those with the noise alone."""
+    corner = {"sides": [1, -1, 1, 1, 1, 1, -1], "stray": 0.5, "wider": [0.1, 0, 9]}
+    noise = stages.drawn(Case("run", tc.load_setting("in-regime-learnt"), {"noise": corner})).noise
+    (constants,), data, log = noise.readings().values(), noise.data, np.log(78 * 4 / 0.05)
+    products = noise.with_fresh(np.eye(data.noisy.size), (1, 1)).ravel()
+    signal, noisy = data.signal.reshape(-1, 4), data.noisy.ravel()
+    plain = noisy & ~signal.any(axis=1)
+    assert abs(products[plain]) == pytest.approx(constants["c1"] * np.sqrt(7.6e6) * log, rel=1e-5)
+    with_triggers = abs(products[~noisy]) / data.parameters.alpha
+    assert with_triggers == pytest.approx(9 * 1e7 * np.sqrt(log), rel=1e-5)
+
+
 def test_solve_meets_the_further_conditions_that_it_is_given():
     given = {"T": 4, "R": 3, "P": 1, "C": 1.01, "delta": 0.05}
     found = tc.solve(given, also=["400*learnt*hiss_max <= 1"]).to_json()["values"]

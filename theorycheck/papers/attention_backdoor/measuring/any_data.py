@@ -101,8 +101,17 @@ def _smoothness_case(draw: st.DrawFn, balanced: bool) -> Case:
     return Case("any-data", blank(), extras)
 
 
+@st.composite
+def _scaled_case(draw: st.DrawFn) -> Case:
+    """Which power in a bound counts depends on the tokens' and the head's lengths, each alone."""
+    size, head = (10.0 ** draw(st.sampled_from([-3, 3, -1, 1, 6])) for _ in range(2))
+    other, logit = draw(st.sampled_from([(-size, 0), (0, 1)]))
+    extras = {"X": [[[size, 0], [other, 0]]], "nu": [head, 0], "p": [logit / size, 0], "step": 1e-7}
+    return Case("any-data", blank(), extras)
+
+
 def smoothness_cases(claim: Claim) -> list[st.SearchStrategy[Case]]:
-    return [_smoothness_case(True), _smoothness_case(False)]
+    return [_smoothness_case(True), _smoothness_case(False), _scaled_case()]
 
 
 def matrix_cases(claim: Claim) -> list[st.SearchStrategy[Case]]:

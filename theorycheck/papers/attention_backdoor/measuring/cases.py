@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from hypothesis import reject
@@ -182,12 +182,12 @@ def _tiny(draw: st.DrawFn, claim: Claim, spectra: Sequence[str], signal: str) ->
 
 
 @st.composite
-def _corner(draw: st.DrawFn, C: float) -> dict[str, Any]:
+def _corner(draw: st.DrawFn, C: float, *, uneven: bool) -> dict[str, Any]:
     """Its c₁ may be as large as the absorption in Lemma A.5 allows."""
-    spread = draw(st.sampled_from([0, 0, 0.3]))
+    spread = draw(st.sampled_from([0.6, 0.3, 0.8] if uneven else [0, 0, 0.3]))
     return {
         "sides": draw(st.lists(st.sampled_from([1, -1, 0]), min_size=SIDES, max_size=SIDES)),
-        "stray": draw(st.sampled_from([0.15, 0, 0.5])),
+        "stray": draw(st.sampled_from([1, 0.5] if uneven else [0.15, 0, 0.5])),
         "wider": [
             spread,
             _below(math.sqrt(C) * (0.95 - spread) ** 2),
@@ -198,10 +198,12 @@ def _corner(draw: st.DrawFn, C: float) -> dict[str, Any]:
 
 @st.composite
 def _case(
-    draw: st.DrawFn, stage: str, settings: Values, state: str = "descent", *, worst: bool = False
+    draw: st.DrawFn, stage: str, settings: Values, state: str = "descent", noise: str = "drawn"
 ) -> Case:
     values = draw(settings) | {"seed": draw(st.integers(0, 1000))}
-    extras: dict[str, Any] = {"noise": draw(_corner(values["C"]))} if worst else {}
+    extras: dict[str, Any] = {}
+    if noise != "drawn":
+        extras["noise"] = draw(_corner(values["C"], uneven=noise == "uneven"))
     if state == "late":
         values |= {"steps": 0, "until": draw(st.sampled_from([1e12, 1e6]))}
     elif state == "any":
@@ -246,14 +248,14 @@ def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
         if not _needs_training(claim):
             strategies += [_case(stage, settings, "any") for settings in corners[:1] + few[:2]]
     if stage == "run" and "A.4.signal" in claim.premises:
-        plain = [
-            _valid_small(tokens, _MILD[:1]),
-            *([_tiny(claim, _MILD[:1], "quiet")] if few else []),
-        ]
+        plain = [(_valid_small(tokens, _MILD[:1]), "worst")]
+        if few:
+            quiet = _tiny(claim, _MILD[:1], "quiet")
+            plain += [(quiet, "worst"), (quiet.map(partial(_drowned, claim)), "uneven")]
         is_free = claim.path_independent and not _needs_training(claim)
         strategies += [
-            _case(stage, settings.map(lambda values: values | options), state, worst=True)
-            for settings in plain
+            _case(stage, settings.map(lambda values: values | options), state, noise)
+            for settings, noise in plain
             for state in ("descent", *["any"] * 2 * is_free)
         ]
     return strategies
@@ -264,6 +266,13 @@ def _weak_trigger(values: dict[str, Any]) -> dict[str, Any]:
     shape = Shape(4, 1, 1, values["C"], values["delta"], signal_factor=1e4)
     counts = {"n": (n := values["n"] + 8), "beta": f"2/{n}", "alpha": 1.1}
     return _sizes(shape) | counts | noise_and_signal(shape, n)
+
+
+def _drowned(claim: Claim, values: dict[str, Any]) -> dict[str, Any]:
+    """So many dimensions that the noise's own lengths outweigh its products with anything."""
+    shape = Shape(**{key: values[key] for key in ("T", "R", "P", "C", "delta")}, trace_factor=1e8)
+    found = noise_and_signal(shape, values["n"])
+    return values | found | ({} if "A2.a" in claim.premises else {"mu": _below(found["mu"] / 30)})
 
 
 def _needs_training(claim: Claim) -> bool:

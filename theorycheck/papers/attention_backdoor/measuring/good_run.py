@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtri, gammaincinv, ndtri
@@ -15,6 +16,7 @@ SHARPEST = "with the sharpest constants that the drawn noise meets"
 _SHARE = 0.1  # of δ for each of the three parts; a few hundred draws can then confirm δ in all
 _STRICTLY = 1 + 1e-8
 _ROWS = 512
+_TYPICAL = 2  # standard deviations; the proof's test samples meet Lemma A.4's bounds
 
 
 def advance_constants(parameters: Parameters, delta: float) -> dict[str, float]:
@@ -101,6 +103,18 @@ class GoodRun:
 
     fresh_signal_max = property(lambda self: np.abs(self._fresh[0]).max())
     fresh_cross_max = property(lambda self: np.abs(self._fresh[1]).max())
+
+    def with_fresh(self, vectors: Array, shape: tuple[int, ...]) -> Any:
+        """The products of typical test noise with combinations of tokens. The last one is ν."""
+        data, parameters = self.data, self.data.parameters
+        along = vectors @ data.along
+        covariance = (along * split_sigma(parameters)[0]) @ along.T
+        covariance += data.noise_across.covariance(vectors)
+        random = np.random.default_rng([parameters.seed, 4])
+        standard = random.standard_normal((2, *shape)).clip(-_TYPICAL, _TYPICAL)
+        shared = covariance[:, -1] / (np.sqrt(covariance[-1, -1]) or 1)
+        own = np.sqrt(np.maximum(np.diag(covariance) - shared**2, 0))
+        return np.multiply.outer(shared, standard[0]) + np.multiply.outer(own, standard[1])
 
     def readings(self) -> dict[str, dict[str, float]]:
         parameters = self.data.parameters

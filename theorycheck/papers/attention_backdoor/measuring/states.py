@@ -7,14 +7,12 @@ import numpy as np
 
 from ..training import Block, accuracies
 from ..training.data import GROUP_LABELS, GROUP_POISONED, signal_pattern
-from ..training.noise import split_sigma
 from .attending import Attending, steps_innermost
 from .head import Head
 from .step import Step, by_class
 
 _DRIFT = 1e-9  # between ρ and the logits, which an engine accumulates separately
 _TEST_SAMPLES = 8  # of each label, clean and triggered
-_TYPICAL = 2  # standard deviations; the proof's test samples meet Lemma A.4's bounds
 
 
 class States(Step):
@@ -91,23 +89,17 @@ class States(Step):
 
     @cached_property
     def fresh(self) -> Attending:
-        """Typical test samples, in the training set's four groups, at each state."""
+        """Test samples, in the training set's four groups, at each state."""
         parameters, data = self.parameters, self.data
         vectors = np.vstack([self._block.rho.reshape(-1, data.noisy.size), data.head])
         vectors = vectors * data.multiplicity  # p at each state, then ν
         along = vectors @ data.along
         group = np.repeat(np.arange(4), _TEST_SAMPLES)
         signal = signal_pattern(parameters, flipped=True)[group]
+        is_noisy = ~signal[..., 2:].any(axis=-1)
         values = np.moveaxis(signal @ (parameters.mu * along.T), -1, 0)
         if data.engine != "limit":
-            covariance = (along * split_sigma(parameters)[0]) @ along.T
-            covariance += data.noise_across.covariance(vectors)
-            random = np.random.default_rng([parameters.seed, 4])
-            standard = random.standard_normal((2, *signal.shape[:2])).clip(-_TYPICAL, _TYPICAL)
-            standard *= ~signal[..., 2:].any(axis=-1)
-            shared = covariance[:, -1] / (np.sqrt(covariance[-1, -1]) or 1)
-            own = np.sqrt(np.maximum(np.diag(covariance) - shared**2, 0))
-            values += np.multiply.outer(shared, standard[0]) + np.multiply.outer(own, standard[1])
+            values += self.head.noise.with_fresh(vectors, signal.shape[:2]) * is_noisy
         values = values[:, None].astype(self.head.dtype)
         scores = values[-1:] * GROUP_LABELS[group, None]
         return Attending(

@@ -15,7 +15,7 @@ import numpy as np
 from theorycheck import InputError
 from theorycheck.core import LimitError
 
-from ..training import Data
+from ..training import Array, Data
 from ..training.noise import Gram
 from ..training.parameters import SIGNALS
 from .good_run import GoodRun, advance_constants
@@ -46,7 +46,17 @@ class WorstNoise(GoodRun):
         strays = random.random((size, 1)) < corner["stray"]
         sides = np.where(strays, random.choice([-1, 1], (size, SIDES)), pattern) * _INSIDE
         log = math.log(size / delta)
-        super().__init__(_with_sides(data, sides, spread, c1 * log, c2 * math.sqrt(log)), delta)
+        self._cross, self._lean = c1 * log, c2 * math.sqrt(log)
+        super().__init__(_with_sides(data, sides, spread, self._cross, self._lean), delta)
+
+    def with_fresh(self, vectors: Array, shape: tuple[int, ...]) -> Any:
+        """Each test token's noise speaks as loudly as it may for one label, or for the other."""
+        data, parameters = self.data, self.data.parameters
+        signals = parameters.mu * self._lean * (data.signal @ [1, -1, 1, -1])
+        noise = self._cross * math.sqrt(parameters.trace) * data.labels[:, None] * data.noisy
+        sides = np.random.default_rng([parameters.seed, 4]).choice([-1, 1], shape)
+        sides[::4], sides[1::4] = 1, -1
+        return np.multiply.outer(vectors @ (signals + noise).ravel(), sides * _INSIDE)
 
     def readings(self) -> dict[str, dict[str, float]]:
         return {READING: self._constants}
