@@ -17,17 +17,17 @@ from theorycheck.core.display import Block, Displayable, Heading, Table
 from theorycheck.core.errors import InputError, LimitError
 from theorycheck.core.progress import Progress, silent
 from theorycheck.core.results import Verdict
-from theorycheck.core.verdict import Outcome, Premises
+from theorycheck.core.verdict import Premises
 from theorycheck.empirical.lemma_claims import search_claim, seconds_for
 from theorycheck.empirical.search.hunting import generated_cases
 from theorycheck.empirical.trajectory import run_case
 from theorycheck.formula.printing import to_text
-from theorycheck.formula.tree import Comparison, Expr, difference
+from theorycheck.formula.tree import Comparison
 from theorycheck.models.interface import ModelSource
 from theorycheck.models.stages import Case
-from theorycheck.solver.lemmas.derivation import derive
 from theorycheck.solver.lemmas.proofs import Prover
-from theorycheck.theory.claims import Claim, Part
+from theorycheck.solver.lemmas.weakening import is_weaker
+from theorycheck.theory.claims import Claim
 from theorycheck.theory.claims.lemmas import is_lemma
 from theorycheck.theory.claims.trust import Z3
 from theorycheck.theory.claims.unread import unread
@@ -38,6 +38,8 @@ from theorycheck.workflows.sources import TheorySource, load_theory
 
 _SEARCHES = 10
 """A lemma's mutants are searched one by one, and each gets this much less of the budget."""
+_FURTHER = 5
+"""A mutant that is neither caught nor shown true is tried on this many times more cases."""
 
 
 @dataclass(frozen=True)
@@ -190,16 +192,30 @@ def _by_cases(tester: ClaimTester, claim: Claim, budget: int, seed: int) -> list
     # Every false mutant would use up z3's time limit, so it is asked only where it was needed.
     prover = tester.prove if original and Z3 in original.trusts else tester.prove.without_z3()
 
+    breaking = {m for _, m in candidates if (algebra := prover(m)) and algebra.breaks}
+    alive = [mutant for mutant in alive if mutant not in breaking]
+    true = {m for _, m in candidates if prover.proves(m)}
+    true |= {m for m in alive if m not in true and is_weaker(tester.claims, m, claim)}
+    if suspects := [mutant for mutant in alive if mutant not in true]:
+        caught = _caught(tester, claim, suspects, _FURTHER * budget, seed + 1)
+        alive = [mutant for mutant in alive if mutant not in caught]
+
     def judged(kind: str, mutant: Claim) -> Mutant:
-        algebra, shown = prover(mutant), prover.proves(mutant)
-        caught = mutant not in alive or bool(algebra and algebra.breaks)
-        fate = _fate(
-            caught=caught, shown=shown or (not caught and _is_weaker(tester, mutant, claim))
-        )
+        fate = _fate(caught=mutant not in alive, shown=mutant in true)
         formula = to_text(mutant.parts[0].condition)
-        return Mutant(claim.name, kind, formula, fate, proved and not shown)
+        return Mutant(claim.name, kind, formula, fate, proved and not prover.proves(mutant))
 
     return [judged(kind, mutant) for kind, mutant in candidates]
+
+
+def _caught(
+    tester: ClaimTester, claim: Claim, suspects: list[Claim], budget: int, seed: int
+) -> set[Claim]:
+    caught: set[Claim] = set()
+    for case in generated_cases(claim, tester.model.stages, budget=budget, seed=seed):
+        if left := [mutant for mutant in suspects if mutant not in caught]:
+            caught |= {m for m, verdict in _run(tester, left, case).items() if verdict.breaks}
+    return caught
 
 
 @lru_cache(maxsize=1024)
@@ -224,26 +240,3 @@ def _slack(piece: Claim, verdict: Verdict | None) -> float | None:
     if piece.parts[0].condition.operator == "==":
         return 0 if verdict.point and verdict.point.left else None
     return verdict.slack if verdict.slack > 0 else None  # often 0 against 0, which nothing tightens
-
-
-def _is_weaker(tester: ClaimTester, mutant: Claim, claim: Claim) -> bool:
-    """Whether it follows from the original, or leaves at least as much room at every point."""
-    (changed,) = mutant.parts
-
-    def room(part: Part) -> Expr:
-        return difference(part.condition.larger, part.condition.smaller)
-
-    goals = [changed] + [
-        Part(part.scope, Comparison(">=", (room(changed), room(part))))
-        for part in claim.parts
-        if part.scope == changed.scope
-        and part.condition.operator == changed.condition.operator != "=="
-    ]
-    options = dict.fromkeys([claim.proof or (), *((group,) for group in tester.claims.facts)])
-    attempts = (
-        replace(mutant, parts=(g,), proof=o, proof_steps=()) for o in options for g in goals
-    )
-    return any(
-        derive(tester.claims, attempt, [claim], thorough=False).outcome is Outcome.HOLDS
-        for attempt in attempts
-    )
