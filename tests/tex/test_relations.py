@@ -59,6 +59,8 @@ def test_each_link_is_a_step(display, plain, formulas):
         (r"a \le \unknown{b}", r"\unknown"),
         (r"\|x\| \le x", "No types"),
         (r"\mathbb{E}[X] \le \sup_{f \in F} f(x)", "Nothing is left"),
+        (r"2a = \left. g(t) \right|_{t=0} - b", "closes no bracket"),
+        (r"a \le b) + c", "closes no bracket"),
     ],
 )
 def test_what_is_not_read_stays_with_its_latex_and_the_reason(display, why, imported):

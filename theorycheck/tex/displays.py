@@ -106,7 +106,7 @@ def _links(chain: _Chain) -> Iterator[Link]:
 
 def _text(units: Sequence[_Unit]) -> str:
     kept = (" " if unit.kind in ("space", "tab") else unit.text for unit in units)
-    text = re.sub(r"(?:\s|\\[,;:! ]|~)+", " ", "".join(kept))
+    text = re.sub(r"(?:\s|(?<!\\)\\[,;:! ]|~)+", " ", "".join(kept))
     return text.strip().rstrip(" .") + "..." * text.endswith("...")
 
 

@@ -123,7 +123,11 @@ def everything_in(row: Row) -> Iterator[Row]:
 def row_of(latex: str) -> Row:
     if len(latex) > limits.CHARACTERS // 10:
         raise UnreadError(f"It is longer than the limit of {limits.CHARACTERS // 10:,} characters.")
-    return _Parser(_UNMARKED.sub(r"\\mathrm{\1}", latex)).row("")
+    parser = _Parser(_UNMARKED.sub(r"\\mathrm{\1}", latex))
+    row = parser.row("")
+    if parser.pending:
+        raise UnreadError(f"The {parser.next} closes no bracket.")
+    return row
 
 
 def _parted_bars(latex: str) -> str:
