@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ import pytest
 import theorycheck as tc
 from theorycheck.empirical import cases
 from theorycheck.formula.parse import parse_conditions
-from theorycheck.theory.claims import Part
+from theorycheck.solver.lemmas import refutability
+from theorycheck.theory.claims import Part, load_claims
 from theorycheck.workflows.claims.tester import ClaimTester
 
 HEADER = """
@@ -470,3 +472,17 @@ def test_a_changed_random_stream_is_named_as_the_cause(write_theory, tmp_path, m
     assert not again.refutes and "another random stream" in again.reason
     (surprise,) = tc.verify({"n": 3}, theory=theory, model=model).surprises
     assert "no longer refutes" in surprise and "another random stream" in surprise
+
+
+def test_a_witness_is_found_among_many_linked_hypotheses(tmp_path):
+    """One has every value at 2. A trial of them all at once almost never meets each guard."""
+    letters = [f"m{k}" for k in range(12)]
+    declared = ", ".join(f"{name} = {{}}" for name in letters)
+    guards = [f"2 < exp({name}) < 30" for name in letters]
+    claim = f'formula = "m0*m1 < 3", when = {guards}'
+    (path := tmp_path / "theory.toml").write_text(
+        f"measurements = {{ {declared} }}\nclaims.c = {{ {claim} }}"
+    )
+    claims = load_claims(tc.load_theory(path))
+    with mock.patch.object(refutability.smt, "implies", side_effect=AssertionError):
+        assert refutability.can_fail(claims, claims.printed("c"), {})
