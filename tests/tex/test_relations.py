@@ -157,6 +157,13 @@ def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
         (r"\[ a = \sum_{k=0}^t c_k \] \[ b = \sum_k h_k \]", "k is taken to run from 1 to t"),
         (r"\[ b = \sum_{j,k} h_{jk} \]", "k is taken to run from 1 to n"),
         (r"\[ \sum_{t=0}^T h_t(u) = h_0(u) + c \]", "h(…) is used in several ways"),
+        (r"\[ \|\nabla h_w(u)\| \le 1 \]", "is not taken in w"),
+        (r"\[ \|\nabla J(h_w)\| \le 1 \]", "is not taken in w"),
+        (
+            r"\begin{lemma} \[ a \le 2g(i, c) \] \[ b \le \sum_{i=1}^r g(i, c) \] \end{lemma}",
+            "g(i,c) is used in several ways",
+        ),
+        (r"\[ \|u\| \le 1 \] \[ v = u/2 = u^3 \]", "in the same display"),
         (r"\[ \arg\min_u J(u, b) = u^2 + b u \]", "u is bound on the left"),
     ],
 )

@@ -12,6 +12,7 @@ from theorycheck.tex.outline import HYPOTHESES, UNPROVED, Paper, Statement, in_w
 from theorycheck.tex.proposing import Relation
 from theorycheck.tex.reading import Reading
 from theorycheck.tex.stream import text_of
+from theorycheck.tex.writing import untied
 
 Entry = dict[str, Any]
 _SEVERAL = "It has several displays. One that is a hypothesis belongs under `when`."
@@ -127,11 +128,12 @@ class Draft:
 
     def _reading(self, relations: Sequence[Relation]) -> Entry:
         readings = [self.readings[relation] for relation in relations]
+        symbols = {symbol for reading in readings for symbol in reading.symbols.values()}
         return {
             "latex": _short(r" \\ ".join(relation.link.latex for relation in relations)),
             "formula": _joined(reading.formulas for reading in readings),
             "when": _joined(reading.guards for reading in readings),
-            "doubts": _joined(reading.doubts for reading in readings),
+            "doubts": _joined([*(reading.doubts for reading in readings), untied(symbols)]),
         }
 
     def _common(self, assumes: Sequence[str]) -> Entry:

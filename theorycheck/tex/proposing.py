@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from theorycheck.formula.glyphs import spell
 from theorycheck.formula.printing import GREEK
@@ -68,7 +69,20 @@ def relations_of(paper: Paper) -> list[Relation]:
         for relation in relations:
             if relation.typing and (relation.math.owner or relation.math.displayed):
                 _settle(relation, relation.typing, is_final=is_final)
+    for _, neighbours in groupby(relations, key=lambda relation: relation.math):
+        _doubt_differences([relation for relation in neighbours if relation.unsure])
     return relations
+
+
+def _doubt_differences(neighbours: Sequence[Relation]) -> None:
+    """The links of one display are typed one by one, and should still agree."""
+    ranks = [{u: min(r) for u, r in each.typing.open.items()} for each in neighbours if each.typing]
+    for relation, own in zip(neighbours, ranks, strict=True):
+        for unknown, rank in own.items():
+            is_disputed = any(other.get(unknown, rank) != rank for other in ranks)
+            if is_disputed and not relation.unsure[unknown]:
+                said = f"{unknown} is {NOUNS[rank]} here, and something else in the same display."
+                relation.unsure[unknown].append(said)
 
 
 def _declare(around: Around, row: Row) -> None:

@@ -209,6 +209,10 @@ class Builder:
             call = self._call(row[1], last, whole[1:])
             if call.rule == "call":
                 found = self.node("gradient", whole, "", call)
+                subjects = (row[1], *filter(None, [names.only_letter(last.parts[0])]))
+                scripts = (names.scripted(each, self.bound).name.sub for each in subjects)
+                for parameter in (x for script in scripts for x in script[:1] if x.is_letter):
+                    found.doubts.append(f"The gradient is not taken in {parameter.latex}.")
         return self._raised(found, last.sup if applied else (), taken)
 
     def _built_in(self, row: Row) -> Node:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from theorycheck.formula.printing import default_spelling
@@ -20,6 +20,7 @@ from theorycheck.tex.terms import Node
 
 _TYPES: dict[int, SymbolType] = {NUMBER: "real", COLUMN: "vector", MATRIX: "matrix"}
 _ONE_WORD = re.compile(r"\\mathrm\{\w+\}(_\{([^{}]|\{\w+\})*\})? *")
+_UNTIED = "{} is used in several ways, which are not tied together."
 _INDICES, _SIZES = "ijkl", tuple("dmnNT")
 
 
@@ -48,6 +49,12 @@ class Proposed(NamedTuple):
         loops = tuple(Loop(index, (number(0), LAST)) for index in _INDICES[: self.indices])
         span = Span(1, positive=True) if self.type == "integer" else Span()
         return Symbol(name, self.type, "", self.latex, (), span, shape=shape, loops=loops)
+
+
+def untied(symbols: Iterable[Proposed]) -> list[str]:
+    """A doubt for each piece of LaTeX that has several of these symbols."""
+    uses = Counter(x.latex.removeprefix(r"\left[").removesuffix(r"\right]") for x in symbols)
+    return [_UNTIED.format(latex) for latex, count in sorted(uses.items()) if count > 1]
 
 
 def indices_in(relation: Relation, typing: Typing) -> Iterator[Node]:
@@ -162,16 +169,14 @@ class Writer:
         return word + f"_{{{','.join(indices)}}}" * bool(indices) + " "
 
     def _doubt_namesakes(self) -> None:
-        uses = Counter(symbol.latex for symbol in self.words if not symbol.why)
-        twice = [latex for latex, count in uses.items() if count > 1]
+        self.doubts += untied(self.words)
         # A term with an index may be the same value as one with another, or with none.
         calls = [n for n in nodes_in(self.typing.relation) if n.rule.startswith("call")]
         for call in calls:
             if call.name and call.bound and not self._is_function(call):
                 letter = call.name.bare
                 others = {other.row for other in calls if other.name and other.name.bare == letter}
-                twice += [f"{letter.latex}(…)"] * (len(others) > 1)
-        self.doubts += (f"{x} is used in several ways, which are not tied together." for x in twice)
+                self.doubts += [_UNTIED.format(f"{letter.latex}(…)")] * (len(others) > 1)
         for each in self.words:
             if each.indices and each.type == "vector" and each._replace(indices=0) in self.words:
                 self.doubts.append(f"{each.latex}_… is read as a vector, and not as an entry.")
