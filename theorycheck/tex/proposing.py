@@ -1,8 +1,7 @@
 """The type of each name in each relation: what the formula allows, and the evidence favours."""
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -10,16 +9,15 @@ from itertools import groupby
 from theorycheck.formula.glyphs import spell
 from theorycheck.formula.printing import GREEK
 from theorycheck.formula.whole.juxtaposition import COLUMN, MATRIX, NUMBER
-from theorycheck.tex import names
+from theorycheck.tex import doubting, names
 from theorycheck.tex.displays import DEFINES, READ, Link, links
-from theorycheck.tex.evidence import DECLARED, PAPER, PASSAGE, SECTION, Around, Evidence
-from theorycheck.tex.items import Item, Row, UnreadError, everything_in, row_of
+from theorycheck.tex.evidence import DECLARED, PASSAGE, Around, Evidence
+from theorycheck.tex.items import Item, Row, UnreadError, row_of
 from theorycheck.tex.outline import Math, Paper
-from theorycheck.tex.ranks import Forms, Typing, Unknown, nodes_in, use_with
+from theorycheck.tex.ranks import Typing, Unknown, nodes_in, use_with
 from theorycheck.tex.stream import text_of
 from theorycheck.tex.terms import Builder, Node
 
-NOUNS = {NUMBER: "a number", COLUMN: "a vector", MATRIX: "a matrix"}
 _TRIES = 150
 
 
@@ -70,19 +68,10 @@ def relations_of(paper: Paper) -> list[Relation]:
             if relation.typing and (relation.math.owner or relation.math.displayed):
                 _settle(relation, relation.typing, is_final=is_final)
     for _, neighbours in groupby(relations, key=lambda relation: relation.math):
-        _doubt_differences([relation for relation in neighbours if relation.unsure])
+        doubting.add_differences(
+            [(r.typing, r.unsure) for r in neighbours if r.typing and r.unsure]
+        )
     return relations
-
-
-def _doubt_differences(neighbours: Sequence[Relation]) -> None:
-    """The links of one display are typed one by one, and should still agree."""
-    ranks = [{u: min(r) for u, r in each.typing.open.items()} for each in neighbours if each.typing]
-    for relation, own in zip(neighbours, ranks, strict=True):
-        for unknown, rank in own.items():
-            is_disputed = any(other.get(unknown, rank) != rank for other in ranks)
-            if is_disputed and not relation.unsure[unknown]:
-                said = f"{unknown} is {NOUNS[rank]} here, and something else in the same display."
-                relation.unsure[unknown].append(said)
 
 
 def _declare(around: Around, row: Row) -> None:
@@ -94,14 +83,8 @@ def _declare(around: Around, row: Row) -> None:
         around.add(("shown", unknown), rank, DECLARED)
 
 
-def _questions(unknown: Unknown, name: Item | None) -> list[object]:
-    """Failing evidence on `x^*`, that on `x`, `x_t` and `\\bar x` will do."""
-    is_letter = name and unknown.use not in ("call", "entry") and not name.sub
-    return [unknown, *([("rank", names.core(name).latex)] if name and is_letter else [])]
-
-
 def _vote(around: Around, unknown: Unknown, name: Item | None, rank: int, weight: int = 1) -> None:
-    for question in _questions(unknown, name):
+    for question in unknown.questions(name):
         around.add(question, rank, weight)
 
 
@@ -123,7 +106,7 @@ def _examine(relation: Relation) -> None:
     else:
         raise UnreadError("No types make sense of it. Does it compare vectors entry by entry?")
     typing.narrow()
-    for unknown, name in _names(typing).items():
+    for unknown, name in typing.names.items():
         allowed = [rank for rank in _by_looks(name) if rank in typing.open[unknown]]
         if len(allowed) == 1 or (allowed and NUMBER not in allowed):
             _vote(relation.around, unknown, name, allowed[0])
@@ -134,19 +117,7 @@ def _examine(relation: Relation) -> None:
             if part.name:
                 relation.around.add(("square", names.core(part.name).latex), True)
     if sign == "==":
-        relation.doubts += _rebound(*rows)
-
-
-def _rebound(left: Row, right: Row) -> Iterator[str]:
-    r"""In `\min_x L(x) = f(x) + g(x)`, the right side spells out L, and not the minimum."""
-    is_bound = {item.sub[0].bare for row in everything_in(right) for item in row if _binds(item)}
-    for item in filter(_binds, left[:2]):
-        if (x := item.sub[0].bare) not in is_bound and x.latex in names.letters_in(right):
-            yield f"{x.latex} is bound on the left and free on the right, which may define a part."
-
-
-def _binds(item: Item) -> bool:
-    return bool(item.sub) and bool(re.search("min|max|sup|inf", item.head + item.text))
+        relation.doubts += doubting.of_bound_letters(*rows)
 
 
 def _without_big_o(left: Row, right: Row, *, is_equation: bool) -> tuple[Row, Row] | None:
@@ -161,10 +132,6 @@ def _without_big_o(left: Row, right: Row, *, is_equation: bool) -> tuple[Row, Ro
     ]
 
 
-def _names(typing: Typing) -> dict[Unknown, Item | None]:
-    return {unknown: node.name for node, unknown in typing.unknowns.items()}
-
-
 def _by_looks(name: Item | None) -> list[int]:
     arrays = [MATRIX, COLUMN] if name and names.is_capital(name) else [COLUMN, MATRIX]
     is_bold = name and (r"\mathbf" in name.bare.latex or r"\vec" in name.bare.latex)
@@ -172,8 +139,8 @@ def _by_looks(name: Item | None) -> list[int]:
 
 
 def _settle(relation: Relation, typing: Typing, *, is_final: bool) -> None:
-    allowed, named = dict(typing.open), _names(typing)
-    seen = {u: relation.around.nearest(*_questions(u, name)) for u, name in named.items()}
+    allowed, named = dict(typing.open), typing.names
+    seen = {u: relation.around.nearest(*u.questions(name)) for u, name in named.items()}
     wishes = {u: sorted(_by_looks(named[u]), key=lambda r: -seen[u][1][r]) for u in named}
 
     def precedence(unknown: Unknown) -> tuple[object, ...]:
@@ -190,7 +157,7 @@ def _settle(relation: Relation, typing: Typing, *, is_final: bool) -> None:
             typing.open[unknown] = frozenset([MATRIX])
     ranks = {unknown: min(typing.open[unknown]) for unknown in named}
     if is_final:
-        relation.unsure = _doubts(relation.around, typing, ranks, allowed)
+        relation.unsure = doubting.of_types(relation.around, typing, ranks, allowed)
         return
     for unknown, rank in ranks.items():
         if rank != NUMBER and seen[unknown][0] > PASSAGE and rank != wishes[unknown][0]:
@@ -211,47 +178,3 @@ def _likely_matrices(typing: Typing) -> Iterator[Unknown]:
                 beside = (*factors[k + 1 : k + 2], *factors[max(k - 1, 0) : k])
                 if any(map(typing.form, beside)) and not typing.form(factor):
                     yield typing.unknowns[factor]
-
-
-def _doubts(
-    around: Around, typing: Typing, ranks: dict[Unknown, int], allowed: dict[Unknown, Forms]
-) -> dict[Unknown, list[str]]:
-    """A type is sure only if the paper shows it nearby, or it follows from types that it shows."""
-    named, given = _names(typing), Typing(typing.relation)
-    shown = {unknown: _shown(around, unknown, name) for unknown, name in named.items()}
-    given.open = {
-        u: frozenset([r]) if set(shown[u]) == {r} else allowed[u] for u, r in ranks.items()
-    }
-    given.narrow()
-
-    def of(unknown: Unknown, rank: int) -> Iterator[str]:
-        name, what = named[unknown], f"{unknown} is {NOUNS[rank]}"
-        level, seen = around.nearest(*_questions(unknown, name), start=PASSAGE)
-        nearby = [seen, around.nearest(unknown, start=SECTION)[1]] * (level <= SECTION)
-        if any(n >= DECLARED for votes in nearby for other, n in votes.items() if other != rank):
-            yield f"{what} here, and something else nearby."
-        elif len(given.open[unknown]) > 1:
-            yield f"Nothing nearby shows that {what}."
-        elif rank == NUMBER and MATRIX in allowed[unknown] and _is_ever_a_matrix(around, unknown):
-            yield f"{what} here, and a matrix elsewhere."
-        if (
-            rank == MATRIX
-            and name
-            and not around.shows(("square", names.core(name).latex), SECTION)
-        ):
-            yield f"{unknown} is taken to be square."
-
-    return {unknown: list(of(unknown, rank)) for unknown, rank in ranks.items()}
-
-
-def _shown(around: Around, unknown: Unknown, name: Item | None) -> Counter[Hashable]:
-    """The ranks that a declaration gives it nearby, or that a formula leaves it no choice of."""
-    plain = Unknown(names.core(name).latex, "value") if name and not name.sub else unknown
-    level, seen = around.nearest(
-        ("shown", unknown), ("shown", plain if unknown.use == "value" else unknown), start=PASSAGE
-    )
-    return seen if level <= SECTION else Counter()
-
-
-def _is_ever_a_matrix(around: Around, unknown: Unknown) -> bool:
-    return around.nearest(unknown, start=PAPER)[1][MATRIX] >= DECLARED

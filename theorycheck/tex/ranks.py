@@ -10,7 +10,8 @@ from itertools import product
 from typing import NamedTuple
 
 from theorycheck.formula.whole.juxtaposition import COLUMN, MATRIX, NUMBER, ROW
-from theorycheck.tex.items import latex_of
+from theorycheck.tex.items import Item, latex_of
+from theorycheck.tex.names import core
 from theorycheck.tex.terms import Node
 
 Forms = frozenset[int]
@@ -43,6 +44,11 @@ class Unknown(NamedTuple):
         text = self.spelling if len(self.spelling) <= _SHOWN else f"{self.spelling[:_SHOWN]}…"
         return text + {"member": "_…", "entry": "_…", "call": "(…)"}.get(self.use, "")
 
+    def questions(self, name: Item | None) -> list[object]:
+        r"""Failing evidence on `x^*`, that on `x`, `x_t` and `\bar x` will do."""
+        is_letter = name and self.use not in ("call", "entry") and not name.sub
+        return [self, *([("rank", core(name).latex)] if name and is_letter else [])]
+
 
 def use_with(indices: int) -> str:
     """`A_{ij}` is seldom of the type of A, as `x_t` is of that of x."""
@@ -66,6 +72,7 @@ class Typing:
     def __init__(self, relation: Node) -> None:
         self.relation = relation
         self.unknowns = {node: u for node in nodes_in(relation) if (u := unknown_of(node))}
+        self.names = {unknown: node.name for node, unknown in self.unknowns.items()}
         self.open: dict[Unknown, Forms] = dict.fromkeys(self.unknowns.values(), RANKS)
 
     def fits(self, changes: Mapping[Unknown, Forms] = {}) -> bool:
