@@ -108,6 +108,7 @@ class Numbers:
 
 
 @pytest.mark.parametrize(("attack", "least"), [("dirty-label", 380), ("clean-label", 225)])
+@pytest.mark.slow
 def test_every_step_of_every_proof_is_true_of_a_run(library, attack, least):
     """Hypotheses that contradicted each other would prove anything, true or not."""
     numbers = Numbers(library, attack)

@@ -172,6 +172,7 @@ def test_z3(premise, goal, outcome):
     assert implies(premises, goal).outcome == outcome
 
 
+@pytest.mark.slow
 def test_redundant_clauses(saved, cli):
     answer = saved(redundant(OPEN))
     found = {entry["id"]: entry["uses"] for entry in answer["redundant"]}
