@@ -10,10 +10,10 @@ import pytest
 
 import theorycheck as tc
 from theorycheck.core.errors import InputError
-from theorycheck.empirical import lemma_claims
 from theorycheck.solver.lemmas import whole
 from theorycheck.testing import claim_tests
 from theorycheck.workflows import mutation
+from theorycheck.workflows.claims import tester
 
 SYMBOLS = """
 [symbols]
@@ -36,7 +36,7 @@ SQUARE = '[claims.it]\nformula = "norm(u)^2 <= norm(u)"\n'
 def briefly(monkeypatch):
     """The search alone, on which a true claim uses up all the time that it is given."""
     monkeypatch.setattr(whole, "proofs_of", lambda *_: ([], None))
-    for module in (lemma_claims, mutation):
+    for module in (tester, mutation):
         monkeypatch.setattr(module, "seconds_for", lambda budget: 0.4)
 
 
@@ -146,7 +146,7 @@ def test_a_vacuous_bound_on_a_probability_is_not_supported(briefly, theory, form
 @pytest.mark.parametrize(("bound", "standing"), [("5", "untested"), ("1", "undecided")])
 def test_draws_neither_refute_nor_support(monkeypatch, theory, bound, standing):
     """The norm of a 3 × 3 normal matrix is about 2.5 on average, and has no exact law."""
-    monkeypatch.setattr(lemma_claims, "seconds_for", lambda budget: 1.5)
+    monkeypatch.setattr(tester, "seconds_for", lambda budget: 1.5)
     text = 'M = { type = "matrix", size = 3, law = "normal(0, 1)" }\n[claims]\n'
     assert standings(theory(f'{text}it = "expect(opnorm(M)) <= {bound}"')) == [standing]
 

@@ -10,6 +10,7 @@ from theorycheck.core.results import LEMMA, Counterexample, Growth, Verdict
 from theorycheck.core.verdict import Basis, Form, Outcome, Premises
 from theorycheck.empirical import cases
 from theorycheck.empirical.growth import growth
+from theorycheck.empirical.lemma_claims import replay_claim, search_claim, seconds_for
 from theorycheck.empirical.search import persistence
 from theorycheck.empirical.search.walking import with_generated_cases
 from theorycheck.empirical.trajectory import run_case
@@ -86,8 +87,6 @@ class ClaimTester:
 
     def search(self, claim: Claim, *, budget: int, seed: int) -> Verdict | None:
         if self.is_open_lemma(claim):
-            from theorycheck.empirical.lemma_claims import search_claim, seconds_for
-
             return search_claim(self.claims, claim, seconds=seconds_for(budget), seed=seed)
         if not (large := self.claims.large_in(claim)):
             return self._hunt(claim, budget, seed)
@@ -103,8 +102,6 @@ class ClaimTester:
 
     def triage(self, claim: Claim, seed: int) -> list[Verdict]:
         """A quick look at a draft's claim. Most fail at once, so the search comes first."""
-        from theorycheck.empirical.lemma_claims import search_claim
-
         with located(f"claims.{claim.id}"):
             searched = search_claim(self.claims, claim, seconds=_FOR_A_DRAFT, seed=seed)
         return [searched, *filter(None, [None if searched.breaks else self.prove(claim)])]
@@ -212,8 +209,6 @@ class ClaimTester:
         """Any claim's verdict on one saved case."""
         setting = load_setting(example.setting, theory=self.claims.theory)
         if (claim.whole or example.stage == LEMMA) and is_lemma(self.claims, claim):
-            from theorycheck.empirical.lemma_claims import replay_claim
-
             return replay_claim(self.claims, claim, setting)
         exact = PARAMETERS in claim.tested_on and not claim.hides_constant
         if example.stage == PARAMETERS or (exact and example.stage == PROOF):
