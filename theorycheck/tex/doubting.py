@@ -14,14 +14,12 @@ Doubts = dict[Unknown, list[str]]
 NOUNS = {NUMBER: "a number", COLUMN: "a vector", MATRIX: "a matrix"}
 
 
-def of_types(
-    around: Around, typing: Typing, ranks: dict[Unknown, int], allowed: dict[Unknown, Forms]
-) -> Doubts:
+def of_types(around: Around, typing: Typing, allowed: dict[Unknown, Forms]) -> Doubts:
     """A type is sure only if the paper shows it nearby, or it follows from types that it shows."""
     named, given = typing.names, Typing(typing.relation)
-    shown = {unknown: _shown(around, unknown, name) for unknown, name in named.items()}
     given.open = {
-        u: frozenset([r]) if set(shown[u]) == {r} else allowed[u] for u, r in ranks.items()
+        unknown: own if set(_shown(around, unknown, named[unknown])) == own else allowed[unknown]
+        for unknown, own in typing.open.items()
     }
     given.narrow()
 
@@ -39,7 +37,7 @@ def of_types(
         if rank == MATRIX and not is_square:
             yield f"{unknown} is taken to be square."
 
-    return {unknown: list(of(unknown, rank)) for unknown, rank in ranks.items()}
+    return {unknown: list(of(unknown, min(own))) for unknown, own in typing.open.items()}
 
 
 def _shown(around: Around, unknown: Unknown, name: Item | None) -> Counter[Hashable]:

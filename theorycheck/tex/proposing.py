@@ -155,11 +155,11 @@ def _settle(relation: Relation, typing: Typing, *, is_final: bool) -> None:
         is_open = seen[unknown][0] > PASSAGE or seen[unknown][1][NUMBER] < DECLARED - 1
         if is_open and typing.fits({unknown: frozenset([MATRIX])}):
             typing.open[unknown] = frozenset([MATRIX])
-    ranks = {unknown: min(typing.open[unknown]) for unknown in named}
     if is_final:
-        relation.unsure = doubting.of_types(relation.around, typing, ranks, allowed)
+        relation.unsure = doubting.of_types(relation.around, typing, allowed)
         return
-    for unknown, rank in ranks.items():
+    for unknown in named:
+        rank = min(typing.open[unknown])
         if rank != NUMBER and seen[unknown][0] > PASSAGE and rank != wishes[unknown][0]:
             _vote(relation.around, unknown, named[unknown], rank)
     for node in nodes_in(typing.relation):
