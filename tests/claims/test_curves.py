@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from theorycheck.empirical.at_setting import at_setting
-from theorycheck.empirical.curves import Curves
+from theorycheck.empirical.curves import Curves, with_sums
 from theorycheck.theory import load_setting
 
 
@@ -20,7 +20,8 @@ def follow(examine):
         claims, curves = tester.claims, Curves(tester.claims)
         setting = load_setting({"a": 1}, theory=claims.theory)
         verdicts = at_setting(claims, [*claims], setting, tester.model.stages, watcher=curves)
-        return verdicts[0], curves.to_json(verdicts)[0]
+        (_, scope), curve = next(iter(curves.by_scope(verdicts).items()))
+        return verdicts[0], with_sums(claims, scope, curve)
 
     return curve
 

@@ -100,10 +100,6 @@ class Curves:
         for track in self._tracks:
             track.add(plain, index, steps, self._stride)
 
-    def to_json(self, verdicts: Iterable[Verdict]) -> list[Curve]:
-        found = self.by_scope(verdicts).items()
-        return [with_sums(self.claims, scope, curve) for (_, scope), curve in found]
-
     def by_scope(self, verdicts: Iterable[Verdict]) -> dict[tuple[Claim, str], Curve]:
         """Each under the reading that gave its claim's verdict. They do not have their `sums`."""
         read = {v.name: v.reading for v in verdicts if v.basis is Basis.TRAJECTORY}
