@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(
     os.name != "posix" or worker_count() < 2, reason="POSIX signals, and two cores"
 )
 THEORY = """
+examples = ["small.toml", "large.toml"]
 [symbols]
 n = { type = "integer", default = 3 }
 [assumptions]
@@ -29,12 +30,17 @@ if os.getpgid(0) != os.getpid():  # a worker
     {then}
 
 def run(setting, rng):
+    # `verify` takes jobs too. Held in one run, it must leave the other to a worker.
+    while not pathlib.Path("started").exists():
+        time.sleep(0.01)
     yield {{"x": 1}}
 """
 
 
 def start(folder, command, then):
     (folder / "theory.toml").write_text(THEORY)
+    (folder / "small.toml").write_text("n = 2")
+    (folder / "large.toml").write_text("n = 9")
     (folder / "model.py").write_text(MODEL.format(then=then))
     # A shell's background job inherits an ignored SIGINT, which a terminal's would not.
     code = "import signal as s, theorycheck.cli as c; s.signal(2, s.default_int_handler); c.main()"
