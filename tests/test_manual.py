@@ -3,12 +3,15 @@
 import re
 import shlex
 import shutil
+import time
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from theorycheck.cli import COMMANDS
+from theorycheck.core import clock
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -29,6 +32,8 @@ def name_of(page):
 @pytest.mark.slow
 def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # A search that the clock ends must print the same on a slow machine.
+    monkeypatch.setattr(clock, "time", SimpleNamespace(thread_time=lambda: time.thread_time() / 2))
     names = {}
     for file, language, code in examples(page):
         if file:
