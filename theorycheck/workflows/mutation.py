@@ -189,21 +189,22 @@ def _by_cases(tester: ClaimTester, claim: Claim, budget: int, seed: int) -> list
         candidates.append(("tighter", tighter := mutants.tightened(piece, slack)))
         alive += [m for m, verdict in _run(tester, [tighter], case).items() if not verdict.breaks]
     original, proved = tester.prove(claim), tester.prove.proves(claim)
-    # Every false mutant would use up z3's time limit, so it is asked only where it was needed.
+    # Every false mutant would use up z3's time limit, so at first it is asked only if needed.
     prover = tester.prove if original and Z3 in original.trusts else tester.prove.without_z3()
 
     breaking = {m for _, m in candidates if (algebra := prover(m)) and algebra.breaks}
     alive = [mutant for mutant in alive if mutant not in breaking]
-    true = {m for _, m in candidates if prover.proves(m)}
-    true |= {m for m in alive if m not in true and is_weaker(tester.claims, m, claim)}
-    if suspects := [mutant for mutant in alive if mutant not in true]:
+    kept = {m for _, m in candidates if prover.proves(m)}
+    weaker = {m for m in alive if m not in kept and is_weaker(tester.claims, m, claim)}
+    if suspects := [mutant for mutant in alive if mutant not in kept | weaker]:
         caught = _caught(tester, claim, suspects, _FURTHER * budget, seed + 1)
         alive = [mutant for mutant in alive if mutant not in caught]
+        kept |= {m for m in suspects if m not in caught and tester.prove.proves(m)}
 
     def judged(kind: str, mutant: Claim) -> Mutant:
-        fate = _fate(caught=mutant not in alive, shown=mutant in true)
+        fate = _fate(caught=mutant not in alive, shown=mutant in kept | weaker)
         formula = to_text(mutant.parts[0].condition)
-        return Mutant(claim.name, kind, formula, fate, proved and not prover.proves(mutant))
+        return Mutant(claim.name, kind, formula, fate, proved and mutant not in kept)
 
     return [judged(kind, mutant) for kind, mutant in candidates]
 

@@ -36,20 +36,21 @@ def is_weaker(claims: Claims, changed: Claim, original: Claim) -> bool:
     groups = [*dict.fromkeys([original.proof or (), *((group,) for group in claims.facts)])]
     known = list(changed.when)
 
-    def asking(goal: Comparison) -> Claim:
-        return replace(changed, parts=(Part(part.scope, goal),), when=(*known,), proof_steps=())
+    def asking(goal: Comparison, *given: Comparison) -> Claim:
+        parts = (Part(part.scope, goal),)
+        return replace(changed, parts=parts, when=(*known, *given), proof_steps=())
 
     def follows(goal: Comparison) -> bool:
         tried = (replace(asking(goal), proof=facts) for facts in groups)
         found = (derive(claims, each, [original], thorough=False) for each in tried)
         return any(result.outcome is Outcome.HOLDS for result in found)
 
-    def is_plain(goal: Comparison) -> bool:
+    def is_plain(goal: Comparison, *given: Comparison) -> bool:
         """Whether the facts about its measurements give it, with no premise."""
         used = set(names(original.expand(goal)))
         measured = used & claims.measurements.keys()
         near = (id for id, own in claims.facts.items() if any(_is_about(x, measured) for x in own))
-        bare = replace(asking(goal), assumes=(), inherited=(), proof=tuple(near))
+        bare = replace(asking(goal, *given), assumes=(), inherited=(), proof=tuple(near))
         return derive(claims, bare, [], thorough=len(used) <= _FEW).outcome is Outcome.HOLDS
 
     def room(condition: Comparison) -> Expr:
@@ -66,7 +67,7 @@ def is_weaker(claims: Claims, changed: Claim, original: Claim) -> bool:
     for divisor in (divisor for own in alike for divisor in _divisors(own)):
         if is_plain(Comparison(">=", (divisor, _ZERO))):  # the original divides by no zero
             known.append(Comparison(">", (divisor, _ZERO)))
-    return any(is_plain(goal) for each in roomier for goal in _enough(*each.parts, is_plain))
+    return any(_is_no_less(*each.parts, is_plain) for each in roomier)
 
 
 def _is_about(fact: Part, used: set[str]) -> bool:
@@ -80,14 +81,30 @@ def _divisors(condition: Comparison) -> Iterator[Expr]:
             yield from (part for sign, part in signed if sign < 0 and isinstance(part, Sum))
 
 
-def _enough(more: Expr, less: Expr, follows: Callable[[Comparison], bool]) -> Iterator[Comparison]:
-    """Ever smaller comparisons, each of which gives that the first formula is no less."""
-    yield Comparison(">=", (more, less))
-    for place, (mine, theirs) in enumerate(zip(children(more), children(less), strict=False)):
-        is_the_change = mine != theirs and with_child(more, place, theirs) == less
-        if is_the_change and (slope := _slope(more, place, theirs, follows)):
-            larger, smaller = (mine, theirs)[::slope]
-            yield from _enough(larger, smaller, follows)
+def _is_no_less(more: Expr, less: Expr, follows: Callable[..., bool]) -> bool:
+    """Directly, or by comparing the one part in which they differ."""
+    if follows(Comparison(">=", (more, less))):
+        return True
+    pairs = list(zip(children(more), children(less), strict=False))
+    place = next((k for k, (mine, theirs) in enumerate(pairs) if mine != theirs), None)
+    if place is None or with_child(more, place, pairs[place][1]) != less:
+        return False
+    if not (slope := _slope(more, place, pairs[place][1], follows)):
+        return False
+    larger, smaller = pairs[place][::slope]
+    given = _where_it_counts(more, place, larger, smaller)
+    return _is_no_less(larger, smaller, lambda *asked: follows(*asked, *given))
+
+
+def _where_it_counts(expr: Expr, place: int, larger: Expr, smaller: Expr) -> list[Comparison]:
+    """Elsewhere another argument of a maximum or a minimum decides the comparison."""
+    others = (part for index, part in enumerate(children(expr)) if index != place)
+    match expr:
+        case Call("max", _):
+            return [Comparison(">", (smaller, other)) for other in others]
+        case Call("min", _):
+            return [Comparison("<", (larger, other)) for other in others]
+    return []
 
 
 def _slope(expr: Expr, place: int, other: Expr, follows: Callable[[Comparison], bool]) -> int:
