@@ -36,9 +36,10 @@ class _Corner:
     stage: Stage
     strategy: SearchStrategy[Case]
     budget: int
+    place: int
 
     def explore(self, visit: Callable[[Case], None], seed: int) -> None:
-        @hypothesis.seed(seed)
+        @hypothesis.seed(seed + (self.place << 32))  # or else like corners would draw like cases
         @hypothesis.settings(
             max_examples=self.budget,
             phases=[hypothesis.Phase[name] for name in ("generate", "target", "shrink")],
@@ -61,8 +62,9 @@ def _corners(claim: Claim, stages: Mapping[str, Stage], budget: int) -> Iterator
     for stage in filter(None, map(stages.get, claim.tested_on)):
         if stage.cases and (stage.draws or not claim.probability):
             strategies = stage.cases(claim)
-            for strategy in strategies:
-                yield _Corner(stage, strategy, max(1, budget // (stage.cost * len(strategies))))
+            for place, strategy in enumerate(strategies):
+                share = max(1, budget // (stage.cost * len(strategies)))
+                yield _Corner(stage, strategy, share, place)
 
 
 def generated_cases(
