@@ -56,6 +56,27 @@ def test_a_failure_at_a_generated_attention_vector_is_only_an_objection(tester):
     assert verdict.breaks and not verdict.refutes
 
 
+def test_a_p_made_of_one_noise_vector_is_as_long_as_that_vector_says(tester):
+    """T.norm is then an equality, if the noise is as long as the good run allows."""
+    setting = load_setting("in-regime-learnt").with_values({"R": 2, "mu": 10, "steps": 0})
+    corner = {"sides": [0, 0, 0, 0, 0, 0, 1], "stray": 0, "wider": [0.25, 0, 0]}
+    case = Case("run", setting, {"noise": corner, "p": {"sample": 0, "sizes": [0, 0, 10, 0]}})
+    (observed,) = tester.model.stages["run"].observe(case, float)
+    (block,) = observed.blocks
+    assert block("", "p_norm").item() == pytest.approx(10 / (1.25 * 7.6e6**0.5), rel=1e-5)
+    assert block("cv", "o").max() == pytest.approx(10) and observed.outside == ("iterate",)
+    verdict = try_case(
+        tester.claims, tester.claims.best("T.norm"), tester.model.stages["run"], case
+    )
+    assert not verdict.breaks and verdict.slack == pytest.approx(0, abs=1e-5)
+
+
+def test_no_two_corners_repeat_each_others_cases(tester):
+    cases = generated_cases(tester.claims.best("T.norm"), tester.model.stages, budget=90, seed=0)
+    distinct = {repr((case.setting.to_json(), case.extras)) for case in cases}
+    assert len(distinct) > 0.9 * len(cases)  # each begins with its simplest
+
+
 def test_generated_settings_meet_the_assumptions_and_reach_the_corners(tester):
     cases = generated_cases(tester.claims.printed("A.8"), tester.model.stages, budget=40, seed=0)
     assert {outcome(case) for case in cases} == {"holds"}

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from hypothesis import reject
@@ -167,7 +167,7 @@ def _tiny(draw: st.DrawFn, claim: Claim, spectra: Sequence[str], signal: str) ->
     R, P = draw(st.integers(1, 3)), draw(st.integers(1, 3))
     poisoned, irrelevant = draw(st.integers(1, 2)), draw(st.sampled_from([1, 0, 2]))
     n = 2 * (2 * poisoned + draw(st.integers(1, 4)))
-    sizes = R + P + irrelevant, R, P, draw(st.sampled_from([1.01, 2, 50]))
+    sizes = R + P + irrelevant, R, P, draw(st.sampled_from([1.01, 2, 50, 1000]))
     shape = draw(_shapes(sizes, spectra, signal == "loud"))
     values = _sizes(shape) | {"n": n, "beta": f"{2 * poisoned}/{n}"} | noise_and_signal(shape, n)
     values["alpha"] = draw(st.sampled_from([2, 1.1, 10, 1e3]))
@@ -206,7 +206,9 @@ def _case(
         extras["noise"] = draw(_corner(values["C"], uneven=noise == "uneven"))
     if state == "late":
         values |= {"steps": 0, "until": draw(st.sampled_from([1e12, 1e6]))}
-    elif state == "any":
+    elif state == "p":
+        values["steps"], extras["p"] = 0, draw(_one_sample(values["T"], values["R"], values["P"]))
+    elif state == "logits":
         values["steps"], extras["logits"] = 0, draw(_logits(values["T"], values["P"]))
     elif stage == "run":
         lengths = [3000] if "engine" in values else [0, 10, 300, 3000]
@@ -242,21 +244,24 @@ def cases(stage: str, claim: Claim) -> list[st.SearchStrategy[Case]]:
     strategies = [
         _case(stage, settings.map(lambda values: values | options)) for settings in corners + few
     ]
-    if stage == "run" and claim.path_independent:
+    if stage != "run":
+        return strategies
+    free = ["p" if _needs_p(claim) else "logits"] * claim.path_independent
+    if free:
         late = corners[:2] + [tiny.map(_weak_trigger) for tiny in few[:1]]
         strategies += [_case(stage, settings, "late") for settings in late]
-        if not _needs_training(claim):
-            strategies += [_case(stage, settings, "any") for settings in corners[:1] + few[:2]]
-    if stage == "run" and "A.4.signal" in claim.premises:
+        anywhere = corners[:1] + few + corners[2:3] * (free == ["logits"])
+        strategies += [_case(stage, settings, *free) for settings in anywhere]
+    if any(id.startswith("A.4.") for id in claim.premises):
         plain = [(_valid_small(tokens, _MILD[:1]), "worst")]
         if few:
-            quiet = _tiny(claim, _MILD[:1], "quiet")
-            plain += [(quiet, "worst"), (quiet.map(partial(_drowned, claim)), "uneven")]
-        is_free = claim.path_independent and not _needs_training(claim)
+            loud, quiet = (_tiny(claim, _MILD[:1], signal) for signal in ("loud", "quiet"))
+            drowned = quiet.map(lambda values: _drowned(claim, values))
+            plain += [(quiet, "worst"), (loud, "worst"), (drowned, "uneven")]
         strategies += [
             _case(stage, settings.map(lambda values: values | options), state, noise)
             for settings, noise in plain
-            for state in ("descent", *["any"] * 2 * is_free)
+            for state in ("descent", *free, *free)
         ]
     return strategies
 
@@ -275,9 +280,22 @@ def _drowned(claim: Claim, values: dict[str, Any]) -> dict[str, Any]:
     return values | found | ({} if "A2.a" in claim.premises else {"mu": _below(found["mu"] / 30)})
 
 
-def _needs_training(claim: Claim) -> bool:
+def _needs_p(claim: Claim) -> bool:
     """Whether it speaks of p itself, which logits alone do not give."""
-    return "o_signal" in claim.mentions or any(p.scope.startswith("test_") for p in claim.parts)
+    is_tested = any(part.scope.startswith("test_") for part in claim.parts)
+    return is_tested or any(name in claim.mentions for name in ("o_signal", "p_norm"))
+
+
+@st.composite
+def _one_sample(draw: st.DrawFn, tokens: int, relevant: int, triggers: int) -> dict[str, Any]:
+    """A p made of one sample's tokens: its relevant ones, all but its triggers, or a single one.
+
+    Each adds its size to its own logit. The first sample is clean, and the last poisoned.
+    """
+    alone = st.integers(0, tokens - 1).map(lambda place: [place])
+    chosen = draw(st.sampled_from([range(relevant), range(tokens - triggers)]) | alone)
+    sample, size = draw(st.sampled_from([(0, 10), (-1, -10), (0, -10), (-1, 10)]))
+    return {"sample": sample, "sizes": [size * (place in chosen) for place in range(tokens)]}
 
 
 @st.composite
@@ -286,7 +304,8 @@ def _logits(draw: st.DrawFn, tokens: int, triggers: int) -> list[list[int]]:
     logit = st.sampled_from([0, 0, 1, -1, 3, 10, -10, 40])
     clean, poisoned = (draw(st.lists(logit, min_size=tokens, max_size=tokens)) for _ in range(2))
     clean[0] += draw(st.sampled_from([20, 0]))  # clean samples are often the first to saturate
-    return [clean, poisoned[:-triggers] + poisoned[-1:] * triggers]  # triggers are one token
+    trigger = poisoned[-1] - draw(st.sampled_from([0, 60]))  # ignored, it hides no other term
+    return [clean, poisoned[:-triggers] + [trigger] * triggers]
 
 
 def families() -> dict[str, list[tuple[float, Case]]]:

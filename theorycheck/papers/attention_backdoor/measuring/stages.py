@@ -1,7 +1,7 @@
 """The ways in which a setting is observed: its training, a very long flow, and fresh draws."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, wraps
@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from theorycheck import Setting, load_setting
-from theorycheck.core import short_number
+from theorycheck.core import LimitError, short_number
 from theorycheck.models import Block, Case, Observation
 
 from .. import training
 from ..training import Data, Parameters, summarize, train
-from ..training.blocks import flow_time
+from ..training.blocks import at_coefficients, flow_time
 from ..training.data import kept_draw
 from ..training.noise import split_sigma
 from .attending import Attending
@@ -234,11 +234,10 @@ def observe_run(case: Case, dtype: Any) -> Iterator[Observation]:
 
 @_engines_need()
 def _by_engines(case: Case, dtype: Any) -> Iterator[Observation]:
-    """Training as the setting asks, or one step from the logits that the case gives."""
+    """Training as the setting asks, or one step from the state that the case gives."""
     run = drawn(case)
-    if "logits" in case.extras:
-        logits = np.array(case.extras["logits"], dtype=float)[run.data.poisoned.astype(int)]
-        block = run.block(Step(Head(run.data, run.noise, dtype), logits))
+    if case.extras.keys() & {"logits", "p"}:
+        block = run.block(_generated(Head(run.data, run.noise, dtype), case.extras))
         generated = run.observation("at a generated attention vector", iter([block]), flow=True)
         yield replace(generated, outside=("iterate",))
     elif until := flow_time(run.data):
@@ -246,6 +245,18 @@ def _by_engines(case: Case, dtype: Any) -> Iterator[Observation]:
         yield run.trained(dtype, steps=min(run.parameters.steps, _DESCENT_BESIDE_A_FLOW))
     else:
         yield run.trained(dtype, steps=run.parameters.steps)
+
+
+def _generated(head: Head, extras: Mapping[str, Any]) -> Step:
+    """From the logits of all clean and all poisoned samples, or from a p made of one sample."""
+    data = head.data
+    if "logits" in extras:
+        return Step(head, np.array(extras["logits"], dtype=float)[data.poisoned.astype(int)])
+    if data.engine == "limit":
+        raise LimitError("A p made of one sample needs an engine that draws the noise.")
+    sample, rho = extras["p"]["sample"], np.zeros(data.noisy.shape)
+    rho[sample] = extras["p"]["sizes"] / head.x_norm.reshape(rho.shape)[sample] ** 2
+    return States(head, at_coefficients(data, rho))
 
 
 @_engines_need()

@@ -56,6 +56,13 @@ def train(
     return _descend(data, steps, progress)
 
 
+def at_coefficients(data: Data, rho: Array) -> Block:
+    """The one state in which p has these coefficients, of shape (m, T), as if it were the start."""
+    logits = data.logits(rho[None])
+    update = data.respond(logits).update
+    return _block(data, np.zeros(1), np.ones(1), rho[None], logits, update, exact=False)
+
+
 def flow_time(data: Data) -> float | None:
     """How long the data's engine follows the flow, or None if it descends."""
     parameters = data.parameters
