@@ -34,9 +34,10 @@ def test_the_terminal_ends_with_whether_the_theorem_stands_and_what_matters(cli,
     assert flat(cli("report", written, "--out", tmp_path).out) == flat(
         f"""
         The report is {tmp_path / "report.html"}.
-        Setting fig4a: The paper's main experiment. It lies outside the assumptions, so the results
-        do not cover it: Tr is 417 times too small for A1, and 4 more clauses fail. No setting with
-        R = 1 and P = 1 can meet the assumptions. We inferred delta = 0.05, head_scale = 1 and
+        Setting “fig4a”: The paper's main experiment. It lies outside the assumptions, so the
+        results do not cover it: Tr is 417 times too small for A1, and 4 more clauses fail. No
+        setting with R = 1 and P = 1 can meet the assumptions. We inferred delta = 0.05,
+        head_scale = 1 and
         mu = 20, which the paper does not give. In its run, every main result held.
         The setting “in-regime” meets the assumptions. In its run, every main result held.
         Theorem 4.1 is false as stated: 1 of its 2 parts has a counterexample.
@@ -297,7 +298,7 @@ def test_a_theory_with_no_claims(write_theory, tmp_path, values, sentence):
 
 def test_a_setting_keeps_its_description_only_while_it_is_unchanged(small_theory, tmp_path):
     (path := tmp_path / "mine.toml").write_text('about = "Table 2"\na = 10\nb = 4')
-    assert "Setting mine: Table 2. It meets the assumptions." in flat(
+    assert "Setting “mine”: Table 2. It meets the assumptions." in flat(
         verify(path, theory=small_theory)
     )
     assert "Table 2" not in flat(verify(path, theory=small_theory, overrides={"a": 11}))

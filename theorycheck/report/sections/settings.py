@@ -51,7 +51,7 @@ def summary(lookup: Lookup, run: RunEntry) -> Text:
     """The setting in a few sentences, for the answer."""
     name = Link(lookup.label(run), anchor("setting", lookup.label(run)))
     about = run["about"].rstrip(".")
-    subject = ("Setting ", name, f": {about}. It") if about else ("The setting “", name, "”")
+    subject = ("Setting “", name, f"”: {about}. It") if about else ("The setting “", name, "”")
     infeasible = run["feasibility"]["outcome"] == "infeasible"
     return sentences(
         _meets(lookup, run, subject),
