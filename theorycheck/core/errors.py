@@ -32,6 +32,9 @@ class DomainError(InputError):
 class LimitError(InputError):
     """Input past one of the stated limits on size, depth, magnitude or memory."""
 
+    claim: str | None = None
+    """The id of the claim that passed it, where several were tested together."""
+
 
 class ModelError(InputError):
     """A fault in a user's model that no choice of numbers explains, such as a misspelt name."""

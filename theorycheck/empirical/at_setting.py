@@ -68,7 +68,7 @@ def _on_stage(
         if case.stage == "run":
             raise
         # A limit that one claim passes says nothing of the others.
-        own = [claim for claim in tested if str(error).startswith(f"claim {claim.id}: ")] or tested
+        own = [claim for claim in tested if claim.id == error.claim] or tested
         hypotheses, others = Hypotheses(claims, case.setting), [c for c in tested if c not in own]
         found = _on_stage(claims, others, stage, case, watcher)
         for claim in own:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from theorycheck.core.errors import InputError, located
+from theorycheck.core.errors import InputError, LimitError, located
 from theorycheck.core.numbers import short_number
 from theorycheck.core.results import Verdict
 from theorycheck.core.verdict import Basis, Outcome, Premises
@@ -64,8 +64,12 @@ def tally(
         for block in observation.blocks:
             plain.advance(block)
             for id, group in groupby(fed, key=lambda tally: tally.claim.id):
-                with located(f"claim {id}"):
-                    _add(group, plain)
+                try:
+                    with located(f"claim {id}"):
+                        _add(group, plain)
+                except LimitError as error:
+                    error.claim = id
+                    raise
                 plain.forget()
             if watcher:
                 watcher(plain)

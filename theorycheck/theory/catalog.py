@@ -30,3 +30,8 @@ def locate(kind: Kind, reference: str | Path, *, beside: Path | None = None) -> 
         pass
     hint = suggestion(str(reference), known)
     raise InputError(f"No file or shipped {kind} is named '{reference}'. {hint}")
+
+
+def example(theory: str, name: str) -> Path:
+    """One of the settings that the theory's file lists under `examples`."""
+    return locate("setting", name, beside=locate("theory", theory).parent)

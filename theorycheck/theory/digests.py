@@ -38,10 +38,9 @@ class Digests:
     def example_files(self) -> list[Path]:
         """The settings from which a search with a model starts."""
         theory, found = self._claims.theory, []
-        beside = catalog.locate("theory", theory.reference).parent
         for name in theory.examples:
             with suppress(InputError):
-                found.append(catalog.locate("setting", name, beside=beside))
+                found.append(catalog.example(theory.reference, name))
         return found
 
     def statement(self, claim: Claim) -> str:

@@ -30,8 +30,7 @@ _MIXED = 8  # rays along which several symbols move at once
 
 
 def examples_of(theory: Theory) -> list[Setting]:
-    beside = catalog.locate("theory", theory.reference).parent
-    paths = [catalog.locate("setting", name, beside=beside) for name in theory.examples]
+    paths = [catalog.example(theory.reference, name) for name in theory.examples]
     return [load_setting(path, theory=theory) for path in paths] or [Setting("", theory)]
 
 

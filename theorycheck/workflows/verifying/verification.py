@@ -136,8 +136,7 @@ def _load(
 ) -> list[Setting]:
     if not sources:
         default = load_theory(theory or DEFAULT_THEORY)
-        beside = catalog.locate("theory", default.reference).parent
-        examples = [catalog.locate("setting", name, beside=beside) for name in default.examples]
+        examples = [catalog.example(default.reference, name) for name in default.examples]
         sources, theory = examples if examples and not overrides else [None], default
     chosen = [load_setting(source, theory=theory, overrides=overrides) for source in sources]
     if len({setting.theory.digest for setting in chosen}) > 1:
