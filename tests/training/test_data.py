@@ -20,7 +20,9 @@ def test_tokens_are_built_as_section_3_says(small, attack, beside):
 
 
 @pytest.mark.parametrize("sigma", SIGMAS)
-def test_inner_products_are_those_of_the_literal_tokens(small, sigma):
+@pytest.mark.parametrize("band", [5, 16, 512])
+def test_inner_products_are_those_of_the_literal_tokens(small, sigma, band, monkeypatch):
+    monkeypatch.setattr("theorycheck.papers.attention_backdoor.training.noise._ROWS", band)
     data = draw(small(sigma=sigma, head_scale=2.5))
     tokens = draw(small(sigma=sigma, engine="dense")).tokens.reshape(8, 4, 60)
     signals = 4 * np.eye(4, 60)

@@ -16,6 +16,8 @@ from scipy.linalg.lapack import dpstrf
 from .attention import Array
 from .parameters import SIGNALS, Parameters
 
+_ROWS = 512
+
 
 @dataclass(frozen=True, eq=False)
 class Coordinates:
@@ -106,12 +108,11 @@ def draw_noise(
         across = np.repeat([v for v, _ in blocks], [count for _, count in blocks] or 0)
         return along, Coordinates(np.hstack([np.empty((noisy.size, 0)), *columns]), across)
     if len(blocks) == 1:
-        factor = next(factors)
-        gram = factor @ factor.T
+        gram = _squared(next(factors))
         return along, Gram(gram, gram, blocks[0][0])
     gram, weighted = np.zeros((2, noisy.size, noisy.size))
     for factor, (variance, _) in zip(factors, blocks, strict=True):
-        part = factor @ factor.T
+        part = _squared(factor)
         gram += part
         part *= variance
         weighted += part
@@ -149,6 +150,21 @@ def _factors(
             np.fill_diagonal(factor, np.sqrt(random.chisquare(float(count) - np.arange(size))))
         factor *= np.sqrt(variance) * noisy[:, None]
         yield factor
+
+
+def _squared(factor: Array) -> Array:
+    """F·Fᵀ. A square F is triangular, which saves two thirds of the work, and is overwritten."""
+    if factor.shape[1] < (size := len(factor)):
+        return factor @ factor.T
+    for start in reversed(range(0, size, _ROWS)):  # a band reads only itself and the rows above
+        stop = start + _ROWS
+        band = factor[start:stop, :stop].copy()
+        factor[start:stop, start:stop] = band @ band.T
+        for other in range(0, start, _ROWS):
+            end = other + _ROWS
+            factor[start:stop, other:end] = band[:, :end] @ factor[other:end, :end].T
+            factor[other:end, start:stop] = factor[start:stop, other:end].T
+    return factor
 
 
 def _embedded(random: np.random.Generator, factor: Array, count: int) -> Array:
