@@ -26,7 +26,7 @@ from theorycheck.theory.evaluating.sides import Compiled, Sides
 
 MOST_POINTS = 240
 MOST_CLAIMS = 12
-_MOST_ENTRIES = 1024
+_MOST_ENTRIES = 256
 """The entry to follow is chosen among this many."""
 _ROW = np.dtype(
     [(name, float) for name in ("index", "step", "room", "smaller", "larger")] + [("fails", bool)]

@@ -59,7 +59,10 @@ def tally(
     for each in tallies:
         if missing := observation.lacks.intersection(each.claim.mentions):
             each.doubt = f"nothing here measures {min(missing)}"
+    # What is measured once may need much memory, so it comes before a block's arrays are there.
+    moving = {name for name, known in claims.measurements.items() if not known.fixed}
     fed = [each for each in tallies if not each.doubt]
+    fed.sort(key=lambda each: not moving.isdisjoint(each.claim.mentions))
     with np.errstate(all="ignore"):
         for block in observation.blocks:
             plain.advance(block)
@@ -73,6 +76,7 @@ def tally(
                 plain.forget()
             if watcher:
                 watcher(plain)
+    plain.advance(observation.facts)  # or its last block would wait for the garbage collector
     return tallies
 
 

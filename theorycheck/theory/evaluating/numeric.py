@@ -115,7 +115,9 @@ class Evaluator:
 
     def advance(self, block: Block) -> None:
         for key, found in self._running.items():
-            self._carried[key] = {k: Interval(v.low[-1:], v.high[-1:]) for k, v in found.items()}
+            self._carried[key] = {  # copies, since a view would keep all the rows alive
+                k: Interval(v.low[-1:].copy(), v.high[-1:].copy()) for k, v in found.items()
+            }
         self._running = {}
         self.screened = {k: v for k, v in self.screened.items() if k in self._constants}
         self._move_to(block)

@@ -70,9 +70,11 @@ def integrate(
                 progress((done := reached) / CHECKPOINTS)
             if done == CHECKPOINTS:
                 break
+    last = unit * np.expm1(solver.t)
+    vars(solver).clear()  # it refers to itself, and would keep the data until garbage is collected
     if done < CHECKPOINTS:
         raise LimitError(
-            f"The flow could not be followed accurately past time {unit * np.expm1(solver.t):.3g} "
+            f"The flow could not be followed accurately past time {last:.3g} "
             f"of {until:.3g}." + " Set `until` below that." * (effort == math.inf)
         )
     time = np.append(unit * np.expm1(clocks[:-1]), until)
