@@ -24,15 +24,15 @@ def of_types(around: Around, typing: Typing, allowed: dict[Unknown, Forms]) -> D
     given.narrow()
 
     def of(unknown: Unknown, rank: int) -> Iterator[str]:
-        name, what = named[unknown], f"{unknown} is {NOUNS[rank]}"
+        name, what = named[unknown], f"{unknown} is read as {NOUNS[rank]}"
         level, seen = around.nearest(*unknown.questions(name), start=PASSAGE)
         nearby = [seen, around.nearest(unknown, start=SECTION)[1]] * (level <= SECTION)
         if any(n >= DECLARED for votes in nearby for other, n in votes.items() if other != rank):
-            yield f"{what} here, and something else nearby."
+            yield f"{what} here, and as something else nearby."
         elif len(given.open[unknown]) > 1:
-            yield f"Nothing nearby shows that {what}."
+            yield f"{what}, which is a guess."
         elif rank == NUMBER and MATRIX in allowed[unknown] and _is_ever_a_matrix(around, unknown):
-            yield f"{what} here, and a matrix elsewhere."
+            yield f"{what} here, and as a matrix elsewhere."
         is_square = not name or around.shows(("square", names.core(name).latex), SECTION)
         if rank == MATRIX and not is_square:
             yield f"{unknown} is taken to be square."
@@ -59,8 +59,8 @@ def add_differences(links: Sequence[tuple[Typing, Doubts]]) -> None:
         for unknown, ranks in typing.open.items():
             is_disputed = any(other.open.get(unknown, ranks) != ranks for other, _ in links)
             if is_disputed and not doubts[unknown]:
-                what = f"{unknown} is {NOUNS[min(ranks)]}"
-                doubts[unknown].append(f"{what} here, and something else in the same display.")
+                what = f"{unknown} is read as {NOUNS[min(ranks)]}"
+                doubts[unknown].append(f"{what} here, and otherwise in the same display.")
 
 
 def of_bound_letters(left: Row, right: Row) -> Iterator[str]:

@@ -103,6 +103,6 @@ def _parsed(writer: Writer, named: Mapping[Proposed, str]) -> Reading:
         kinds.require(condition)
         guards += guards_of(condition, spans)
     doubts = [*writer.relation.doubts, *writer.doubts]
-    doubts += [f"Beside it stands: {text}" for text in writer.relation.link.beside]
+    doubts += [f"The display also has: {text}" for text in writer.relation.link.beside]
     formulas = list(map(to_text, conditions))
     return Reading(formulas, list(map(to_text, guards)), symbols, list(dict.fromkeys(doubts)))
