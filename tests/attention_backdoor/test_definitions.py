@@ -185,6 +185,13 @@ def test_the_worst_test_noise_is_that_of_a_vector_on_the_edge_of_the_good_run():
     assert with_triggers == pytest.approx(9 * 1e7 * np.sqrt(log), rel=1e-5)
 
 
+def test_the_limit_engine_measures_a_long_test_sample_without_a_table_of_its_tokens():
+    setting = with_step(valid_values(Shape(2000, 1000, 100, 1.01), limit=True), 1)
+    noise = stages.drawn(Case("run", setting)).noise
+    assert noise.fresh_cross_max == noise.cross_max == 0
+    assert sum(products.size for products in noise._fresh) < 10 * 2000
+
+
 def test_solve_meets_the_further_conditions_that_it_is_given():
     given = {"T": 4, "R": 3, "P": 1, "C": 1.01, "delta": 0.05}
     found = tc.solve(given, also=["400*learnt*hiss_max <= 1"]).to_json()["values"]

@@ -98,6 +98,8 @@ class GoodRun:
         random = np.random.default_rng([parameters.seed, 5])
         deviations = np.sqrt(split_sigma(parameters)[0])
         along = random.standard_normal((parameters.T, SIGNALS)) * deviations
+        if data.engine == "limit":  # it has no training noise, and T may be in the thousands
+            return parameters.mu * along, np.zeros(1)
         across = data.noise_across.with_fresh(random, parameters.T)
         return parameters.mu * along, along @ data.noise_along.T + across
 
