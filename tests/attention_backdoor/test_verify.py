@@ -29,7 +29,7 @@ def test_a_verification_from_end_to_end(cli, tester, tmp_path):
     assert "A.1.expand" in standing["eq10"]["rests_on_refuted"]
     assert "A.7.bounded" in standing["T.interp"]["rests_on_unrepaired"]
     forms = [s[key] for s in standing.values() for key in ("printed", "repaired") if s[key]]
-    assert sum(form["standing"] == "proved" and bool(form["proof"]) for form in forms) == 81
+    assert sum(form["standing"] == "proved" and bool(form["proof"]) for form in forms) == 83
     assert {f["standing"] for f in record["facts"] if f["id"].startswith("facts.")} == {"proved"}
 
     grades = {finding["id"]: finding["grade"] for finding in record["findings"]}
