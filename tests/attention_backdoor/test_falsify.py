@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from theorycheck.core.errors import InputError
 from theorycheck.empirical.cases import try_case
 from theorycheck.empirical.search import BUDGETS
 from theorycheck.empirical.search.hunting import generated_cases
@@ -69,6 +70,15 @@ def test_a_p_made_of_one_noise_vector_is_as_long_as_that_vector_says(tester):
         tester.claims, tester.claims.best("T.norm"), tester.model.stages["run"], case
     )
     assert not verdict.breaks and verdict.slack == pytest.approx(0, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "extras", [{"logits": [[0], [0]]}, {"logits": "x"}, {"p": {"sample": 0, "sizes": [1, 2]}}]
+)
+def test_a_generated_state_of_another_shape_is_refused(tester, extras):
+    case = Case("run", load_setting("in-regime-learnt"), extras)
+    with pytest.raises(InputError, match=r"needs (2 × )?4 numbers"):
+        list(tester.model.stages["run"].observe(case, float))
 
 
 def test_no_two_corners_repeat_each_others_cases(tester):

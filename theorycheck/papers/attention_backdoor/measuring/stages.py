@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from theorycheck import Setting, load_setting
+from theorycheck import InputError, Setting, load_setting
 from theorycheck.core import LimitError, short_number
 from theorycheck.models import Block, Case, Observation
 
@@ -251,12 +251,22 @@ def _generated(head: Head, extras: Mapping[str, Any]) -> Step:
     """From the logits of all clean and all poisoned samples, or from a p made of one sample."""
     data = head.data
     if "logits" in extras:
-        return Step(head, np.array(extras["logits"], dtype=float)[data.poisoned.astype(int)])
+        return Step(
+            head, _numbers(extras["logits"], 2, data.parameters.T)[data.poisoned.astype(int)]
+        )
     if data.engine == "limit":
         raise LimitError("A p made of one sample needs an engine that draws the noise.")
     sample, rho = extras["p"]["sample"], np.zeros(data.noisy.shape)
-    rho[sample] = extras["p"]["sizes"] / head.x_norm.reshape(rho.shape)[sample] ** 2
+    sizes = _numbers(extras["p"]["sizes"], data.parameters.T)
+    rho[sample] = sizes / head.x_norm.reshape(rho.shape)[sample] ** 2
     return States(head, at_coefficients(data, rho))
+
+
+def _numbers(given: Any, *shape: int) -> Any:
+    with suppress(ValueError):
+        if (found := np.array(given, dtype=float)).shape == shape:
+            return found
+    raise InputError(f"Its generated state needs {' × '.join(map(str, shape))} numbers.")
 
 
 @_engines_need()
