@@ -150,10 +150,16 @@ def test_matrices_are_known_by_how_they_are_introduced(words, formulas):
         ),
         (r"Let $u, h \in \mathbb{R}^n$. \[ H(u) h = -G(u) \]", "H(…) is read as a number, which"),
         (r"Let $c \in \mathbb{R}^k, B \in \mathbb{R}^{k \times n}$. \[ Bu = c \]", "be square"),
-        (r"\[ 2 \psi = \begin{pmatrix} a \\ b \end{pmatrix} \]", "end{pmatrix} is read as"),
+        (
+            r"\[ 2 \psi = \begin{pmatrix} a \\ b \end{pmatrix} \]",
+            "end{pmatrix} is read as a number, which is a guess",
+        ),
         (r"\[ \|r\| \le 1 \] \[ r - \mu \kappa = 0 \]", "is read as a vector, which"),
         (r"\[ \nabla_u g - \nabla_u h = [a_i]_{i=1}^k \]", "[a_{i}]_{i=1}^{k} is read as a vector"),
-        (r"\[ \nabla_z L = h'(z) \] \[ a h'(u) = b \]", "h^{\\\\prime}(…) is read as"),
+        (
+            r"\[ \nabla_z L = h'(z) \] \[ a h'(u) = b \]",
+            "h^{\\\\prime}(…) is read as a vector, which is a guess",
+        ),
         (r"\[ a = \sum_{k=0}^t c_k \] \[ b = \sum_k h_k \]", "k is taken to run from 1 to t"),
         (r"\[ b = \sum_{j,k} h_{jk} \]", "k is taken to run from 1 to n"),
         (r"\[ \sum_{t=0}^T h_t(u) = h_0(u) + c \]", "h(…) is used in several ways"),
